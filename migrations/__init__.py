@@ -1,0 +1,1 @@
+"""Alembic migrations. Add one with `alembic revision --autogenerate --rev-id NNNN -m "…"`."""

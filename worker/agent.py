@@ -1,0 +1,92 @@
+"""Takes a machine's runs from the service, one at a time, and reports on them."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+from uuid import uuid4
+
+from worker.client import Client, RefusedError, UnreachableError
+from worker.events import Job
+from worker.protocol import HEARTBEAT_SECONDS, Claim, Finish, Hardware, Outcome, Report
+from worker.supervisor import Measurement, Results
+
+_REPORT_SECONDS = 0.5
+_RETRY_SECONDS = 1
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Agent:
+    def __init__(self, client: Client, hardware: Hardware, lock_file: Path) -> None:
+        self._client, self._hardware, self._lock_file = client, hardware, lock_file
+        self.stopping = threading.Event()
+        self.busy = threading.Lock()
+
+    def send_heartbeats(self) -> None:
+        while not self.stopping.wait(HEARTBEAT_SECONDS):
+            try:
+                self._client.heartbeat(self._hardware)
+            except (UnreachableError, RefusedError) as error:
+                log.warning("A heartbeat failed: %s", error)
+
+    def empty_the_queue(self) -> None:
+        with self.busy:
+            while not self.stopping.is_set():
+                try:
+                    if not (claim := self._insist(partial(self._client.claim, uuid4()))):
+                        return
+                    self._carry_out(claim)
+                except (UnreachableError, RefusedError) as error:
+                    log.warning("Gave up on a run: %s", error)
+                    return
+
+    def _carry_out(self, claim: Claim) -> None:
+        job = Job(gpu_uuid=claim.gpu_uuid, sweeps=claim.sweeps, lock_file=self._lock_file)
+        acknowledged = 0
+        with Measurement(job) as measurement:
+            outcome: Outcome | None = None
+            while not outcome:
+                ended = measurement.wait(_REPORT_SECONDS)
+                if ended and not measurement.error:
+                    outcome = "succeeded"
+                elif self.stopping.is_set():
+                    # A service manager signals every process, so a death now is no crash.
+                    outcome = "interrupted"
+                elif ended:
+                    outcome = "failed"
+                else:
+                    report = _report(claim, measurement.results, acknowledged)
+                    with suppress(UnreachableError):  # The next report carries these points again.
+                        if self._client.report(claim.run_id, report).cancelled:
+                            outcome = "cancelled"
+                        acknowledged += len(report.points)
+        last = _report(claim, measurement.results, acknowledged)
+        error = measurement.error if outcome == "failed" else None
+        finish = Finish(**dict(last), outcome=outcome, error=error)
+        self._insist(partial(self._client.finish, claim.run_id, finish))
+
+    def _insist(self, call: Callable[[], T]) -> T:
+        """Repeat a call until the service answers, or until this worker is told to stop."""
+        while True:
+            try:
+                return call()
+            except UnreachableError as error:
+                log.warning("The service did not answer: %s", error)
+                if self.stopping.wait(_RETRY_SECONDS):
+                    raise
+
+
+def _report(claim: Claim, results: Results, acknowledged: int) -> Report:
+    return Report(
+        attempt=claim.attempt,
+        progress=results.progress,
+        environment=results.environment,
+        skipped=list(results.skipped),
+        first_point=acknowledged,
+        points=list(results.points[acknowledged:]),
+    )

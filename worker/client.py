@@ -1,0 +1,51 @@
+"""The worker's calls to the service. Each is safe to repeat."""
+
+from uuid import UUID
+
+import httpx2
+from pydantic import BaseModel
+
+from worker.protocol import Claim, ClaimRequest, Finish, Hardware, Receipt, Report
+
+
+class UnreachableError(Exception):
+    """The call may work later."""
+
+
+class RefusedError(Exception):
+    """The call will never work, as when the attempt has lost its lease."""
+
+
+class Client:
+    def __init__(self, url: str, token: str) -> None:
+        self._http = httpx2.Client(
+            base_url=f"{url}/api/v1/worker",
+            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+            timeout=10,
+            # A proxy from the environment cannot reach loopback, and must not see the token.
+            trust_env=False,
+        )
+
+    def heartbeat(self, hardware: Hardware) -> None:
+        self._post("/heartbeat", hardware)
+
+    def claim(self, key: UUID) -> Claim | None:
+        answer = self._post("/claim", ClaimRequest(key=key)).json()
+        return Claim.model_validate(answer) if answer else None
+
+    def report(self, run_id: UUID, report: Report) -> Receipt:
+        return Receipt.model_validate(self._post(f"/runs/{run_id}/report", report).json())
+
+    def finish(self, run_id: UUID, finish: Finish) -> None:
+        self._post(f"/runs/{run_id}/finish", finish)
+
+    def _post(self, path: str, message: BaseModel) -> httpx2.Response:
+        try:
+            response = self._http.post(path, content=message.model_dump_json())
+        except httpx2.TransportError as error:
+            raise UnreachableError(str(error)) from error
+        if response.is_server_error:
+            raise UnreachableError(response.text)
+        if not response.is_success:
+            raise RefusedError(response.text)
+        return response

@@ -1,0 +1,68 @@
+"""The measuring process: reads a job from standard input and writes events, a line each.
+
+With the argument `survey` it describes the hardware instead, so that no other process ever
+loads CUDA.
+"""
+
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import traceback
+
+from filelock import FileLock, Timeout
+
+from worker.events import Event, Job
+from worker.measure import hardware
+from worker.measure.job import carry_out
+from worker.protocol import Progress
+
+
+def main() -> int:
+    faulthandler.enable()
+    # Ctrl-C is the supervisor's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Keep the real output for events, where no library can print into the middle of one.
+    events = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+
+    def tell(event: Event) -> None:
+        print(event.model_dump_json(), file=events, flush=True)
+
+    if sys.argv[1:] == ["survey"]:
+        print(hardware.survey().model_dump_json(), file=events, flush=True)
+        return 0
+
+    job = Job.model_validate_json(sys.stdin.buffer.readline())
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    try:
+        # Writable by all, since measurements by different users must take turns too.
+        lock = FileLock(job.lock_file, mode=0o666)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            tell(
+                Event(
+                    progress=Progress(activity="Waiting for another measurement on this host"),
+                    waiting=True,
+                )
+            )
+            lock.acquire()
+        tell(Event(progress=Progress()))
+        carry_out(job, tell)
+    except Exception as error:
+        traceback.print_exc()
+        tell(Event(error=f"{type(error).__name__}: {error}".strip()))
+        return 1
+    return 0
+
+
+def _die_with_parent() -> None:
+    # The parent holds the pipe open and writes no more, so this returns only when it is gone.
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

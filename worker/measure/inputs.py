@@ -1,0 +1,40 @@
+"""The values in every input: a block of normal random numbers, repeated.
+
+Drawing gigabytes would take longer than measuring them. Repeating a block also lets the check
+work out any input value without trusting the arrays that were measured.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from worker.protocol import Dtype
+from worker.workloads.base import Array, Dims
+
+# A prime, so that no row length or power of two lines up with the repeats.
+PERIOD = 1_000_003
+
+
+@cache
+def block(operand: int, dtype: Dtype) -> Array:
+    # Normal data draws realistic power: zeros or uniform data make a GPU look faster.
+    return np.random.default_rng(operand).standard_normal(PERIOD).astype(dtype)
+
+
+@dataclass(frozen=True)
+class ExactInput:
+    """An input that takes up no memory. Index it with an array or a slice for each axis."""
+
+    operand: int
+    dtype: Dtype
+    dims: Dims
+
+    def __getitem__(self, key: tuple[Any, ...]) -> Array:
+        indices = (
+            np.arange(*index.indices(length)) if isinstance(index, slice) else index
+            for index, length in zip(key, self.dims, strict=True)
+        )
+        flat = np.ravel_multi_index(np.ix_(*indices), self.dims)
+        return block(self.operand, self.dtype)[flat % PERIOD].astype(np.float64)

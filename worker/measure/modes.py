@@ -1,0 +1,94 @@
+"""Wraps a variant's operation in all that its mode's clock covers."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from worker.measure.buffers import Buffers
+from worker.measure.cases import Case
+from worker.measure.devices import Devices, GpuDevice
+from worker.workloads.base import Array, Dims, Operation
+
+Call = Callable[[], Array]
+
+
+@dataclass(frozen=True)
+class _Kit:
+    devices: Devices
+    case: Case
+
+    def to_gpu(self, array: Array) -> Array:
+        return self.devices.gpu.asarray(array)
+
+    def empty_on_host(self, dims: Dims) -> Array:
+        if self.case.mode == "pinned":
+            return self.devices.gpu.empty_from_pinned_pool(dims, self.case.dtype)
+        return np.empty(dims, self.case.dtype)
+
+    def across_cores(self, operation: Operation) -> Operation:
+        return self.devices.cpu.across_cores(operation)
+
+    def kernel(self, expression: str) -> Operation:
+        return self.devices.gpu.kernel(expression, self.case.dtype)
+
+
+@contextmanager
+def bind(case: Case, devices: Devices, buffers: Buffers) -> Iterator[Call]:
+    """A call that does the case once, returns its result, and leaves nothing running."""
+    operation = case.variant.build(_Kit(devices, case))
+    if case.variant.takes_out:
+        operation = _returning_out(operation)
+    arguments = buffers.views(case.arguments())
+    if case.mode == "cpu":
+        one_thread = case.variant.one_blas_thread
+        with devices.cpu.blas.limit(limits=1) if one_thread else nullcontext():
+            yield partial(operation, *arguments)
+    elif not case.copies:
+        yield _and_wait(partial(operation, *arguments), devices.gpu)
+    elif case.mode == "pinned":
+        yield _through_pinned(operation, arguments, buffers.views(case.host_copies()))
+    else:
+        yield _through_pageable(
+            operation, arguments, buffers.views(case.host_copies()), devices.gpu
+        )
+
+
+def _returning_out(operation: Operation) -> Operation:
+    def call(*arrays: Array) -> Array:
+        operation(*arrays)
+        return arrays[-1]
+
+    return call
+
+
+def _and_wait(launch: Call, gpu: GpuDevice) -> Call:
+    synchronize = gpu.synchronize
+
+    def call() -> Array:
+        result = launch()
+        synchronize()
+        return result
+
+    return call
+
+
+def _through_pinned(operation: Operation, arguments: list[Array], pinned: list[Array]) -> Call:
+    *sources, result = pinned
+    uploads = list(zip(arguments, sources, strict=False))
+
+    def call() -> Array:
+        for target, source in uploads:
+            target.set(source)
+        return operation(*arguments).get(out=result)
+
+    return call
+
+
+def _through_pageable(
+    operation: Operation, out: list[Array], sources: list[Array], gpu: GpuDevice
+) -> Call:
+    asarray = gpu.asarray
+    return lambda: operation(*map(asarray, sources), *out).get()

@@ -1,0 +1,142 @@
+"""Starts, watches and stops the measuring process, so that no fault or hang outlives a run."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import IO, Self
+
+from worker.events import Event, Job
+from worker.protocol import Environment, Hardware, Point, Progress, Skip
+
+# -P keeps a `worker.py` in the user's folder from standing in for this package.
+_COMMAND = [sys.executable, "-P", "-m", "worker.measure"]
+_START_UP_SECONDS = 120
+# Only these variables reach the measuring process, so it inherits no secret.
+_INHERITED = (
+    *("PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TMP", "TEMP", "LANG", "LC_", "LD_", "PYTHON"),
+    *("CONDA_PREFIX", "CUDA_", "CUPY_", "NVIDIA_", "NPY_", "OMP_", "OPENBLAS_", "MKL_"),
+)
+
+
+class SurveyError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Results:
+    """All that the measuring process has told so far."""
+
+    progress: Progress = field(default_factory=Progress)
+    environment: Environment | None = None
+    points: tuple[Point, ...] = ()
+    skipped: tuple[Skip, ...] = ()
+
+
+def child_environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+    # Either of these could turn float32 into TF32, which is faster and less precise.
+    return inherited | {"CUPY_TF32": "0", "NVIDIA_TF32_OVERRIDE": "0"}
+
+
+def survey() -> Hardware:
+    try:
+        done = subprocess.run(
+            [*_COMMAND, "survey"],
+            env=child_environment(),
+            capture_output=True,
+            timeout=_START_UP_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise SurveyError("Listing the GPUs hung. Check that nvidia-smi answers.") from None
+    if done.returncode:
+        raise SurveyError(f"Listing the hardware {_how_it_ended(done.returncode, done.stderr)}")
+    return Hardware.model_validate_json(done.stdout)
+
+
+def time_limit(job: Job) -> float:
+    return _START_UP_SECONDS + 3 * sum(sweep.seconds for sweep in job.sweeps)
+
+
+class Measurement:
+    """A job in a process of its own. Leaving the `with` block ends that process."""
+
+    def __init__(self, job: Job) -> None:
+        self.results = Results()
+        self.error: str | None = None
+        self._job = job
+        self._waiting = False
+        self._deadline = time.monotonic() + time_limit(job)
+
+    def __enter__(self) -> Self:
+        self._stderr = tempfile.TemporaryFile()
+        self._process = subprocess.Popen(
+            _COMMAND,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._stderr,
+            env=child_environment(),
+            start_new_session=True,
+        )
+        self._reader = threading.Thread(
+            target=self._talk, args=(self._process.stdin, self._process.stdout), daemon=True
+        )
+        self._reader.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._process.kill()
+        self._reader.join()
+        with suppress(BrokenPipeError):
+            self._process.communicate()
+        self._stderr.close()
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it has ended. If it failed, `error` then says why."""
+        self._reader.join(seconds)
+        if not self._reader.is_alive():
+            if self._process.returncode and not self.error:
+                self._stderr.seek(0)
+                ending = _how_it_ended(self._process.returncode, self._stderr.read())
+                self.error = f"The measuring process {ending}"
+            return True
+        if self._waiting:
+            self._deadline = time.monotonic() + time_limit(self._job)
+        elif time.monotonic() > self._deadline:
+            self.error = f"The run hung, and was stopped after {time_limit(self._job):.0f} s."
+            return True
+        return False
+
+    def _talk(self, stdin: IO[bytes], stdout: IO[bytes]) -> None:
+        with suppress(BrokenPipeError):
+            stdin.write(self._job.model_dump_json().encode() + b"\n")
+            stdin.flush()
+        for line in stdout:
+            if line.endswith(b"\n"):  # A crash can cut the last line short.
+                self._take(Event.model_validate_json(line))
+        self._process.wait()
+
+    def _take(self, event: Event) -> None:
+        self._waiting = event.waiting
+        self.error = self.error or event.error
+        # Replaced whole, so that another thread never sees half an event.
+        self.results = replace(
+            self.results,
+            progress=event.progress or self.results.progress,
+            environment=event.environment or self.results.environment,
+            points=(*self.results.points, *event.points),
+            skipped=(*self.results.skipped, *event.skipped),
+        )
+
+
+def _how_it_ended(status: int, stderr: bytes) -> str:
+    if status < 0:
+        hint = " The system does this when memory runs out." if status == -9 else ""
+        return f"was ended by signal {-status} ({signal.strsignal(-status)}).{hint}"
+    last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return f"exited with status {status}. {last_line[:500]}".strip()

@@ -1,0 +1,99 @@
+"""What a workload declares, and what the harness lends it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from worker.protocol import Dtype, Kind, Mode, PeakRule, Shape, VariantInfo, WorkloadInfo
+
+Array = Any  # NumPy's or CuPy's, and CuPy has no type stubs.
+Dims = tuple[int, ...]
+Operation = Callable[..., Array]
+
+GPU_MODES: tuple[Mode, ...] = ("resident", "pinned", "pageable")
+
+# Ladders are fixed, so that any two machines have points in common.
+VECTOR_LADDER = tuple(2**power for power in range(10, 34))
+MATRIX_LADDER = tuple(base * 2**power for power in range(2, 15) for base in (2, 3))
+
+
+class Kit(Protocol):
+    """The tools that a variant builds its operation from. They suit the point's mode and dtype."""
+
+    def to_gpu(self, array: Array) -> Array:
+        """Upload into a new array."""
+
+    def empty_on_host(self, dims: Dims) -> Array:
+        """A new host array, page-locked in `pinned` mode."""
+
+    def across_cores(self, operation: Operation) -> Operation:
+        """Share an element-wise `operation(*inputs, out)` among the CPU's cores."""
+
+    def kernel(self, expression: str) -> Operation:
+        """Compile an element-wise CUDA expression in `a` and `b` to `operation(*inputs, out)`."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    summary: str
+    modes: tuple[Mode, ...]
+    build: Callable[[Kit], Operation]
+    plain: bool = False
+    takes_out: bool = False
+    """The operation fills its last argument. Otherwise it returns a new array."""
+    one_blas_thread: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workload:
+    """`inputs`, `output`, `flops` and `terms` take the shape's axes as keywords."""
+
+    name: str
+    formula: str
+    summary: str
+    kind: Kind
+    axes: tuple[str, ...]
+    ladder: tuple[int, ...]
+    max_size: int
+    inputs: Callable[..., list[Dims]]
+    output: Callable[..., Dims]
+    flops: Callable[..., int]
+    reference: Operation
+    """`reference(at, *inputs)`: the output at the indices `at`, one array of them per axis."""
+    variants: tuple[Variant, ...]
+    terms: Callable[..., int] = lambda **shape: 1
+    """How many values are summed into each output, which sets the check's tolerance."""
+    dtypes: tuple[Dtype, ...] = ("float64", "float32")
+    peaks: tuple[PeakRule, ...] = ()
+    ends_on_gpu: bool = False
+    """For a transfer, its direction."""
+
+    def array_bytes(self, shape: Shape, dtype: Dtype) -> list[int]:
+        """The size of each input, then of the output."""
+        arrays = [*self.inputs(**shape), self.output(**shape)]
+        return [math.prod(dims) * np.dtype(dtype).itemsize for dims in arrays]
+
+    def bytes(self, shape: Shape, dtype: Dtype) -> int:
+        """Each input read once and the output written once. A transfer's bytes cross once."""
+        arrays = self.array_bytes(shape, dtype)
+        return arrays[-1] if self.kind == "transfer" else sum(arrays)
+
+    def cube(self, size: int) -> Shape:
+        return dict.fromkeys(self.axes, size)
+
+    def describe(self) -> WorkloadInfo:
+        return WorkloadInfo(
+            name=self.name,
+            formula=self.formula,
+            summary=self.summary,
+            kind=self.kind,
+            axes=list(self.axes),
+            dtypes=list(self.dtypes),
+            sizes=list(self.ladder),
+            variants=[VariantInfo.model_validate(v, from_attributes=True) for v in self.variants],
+            peaks=list(self.peaks),
+        )

@@ -1,0 +1,39 @@
+from operator import matmul
+
+from worker.protocol import PeakRule
+from worker.workloads.base import GPU_MODES, MATRIX_LADDER, Variant, Workload
+
+WORKLOAD = Workload(
+    name="matmul",
+    formula="A @ B",
+    summary="Multiply an m × k matrix by a k × n matrix.",
+    kind="compute",
+    axes=("m", "n", "k"),
+    ladder=MATRIX_LADDER,
+    max_size=2**24,
+    inputs=lambda m, n, k: [(m, k), (k, n)],
+    output=lambda m, n, k: (m, n),
+    flops=lambda m, n, k: m * n * (2 * k - 1),
+    terms=lambda m, n, k: k,
+    reference=lambda at, a, b: a[at[0], :] @ b[:, at[1]],
+    variants=(
+        Variant(
+            "numpy",
+            "Plain NumPy, whose BLAS uses every core.",
+            ("cpu",),
+            lambda kit: matmul,
+            plain=True,
+        ),
+        Variant(
+            "one_core",
+            "NumPy with one BLAS thread, which can be faster for small matrices.",
+            ("cpu",),
+            lambda kit: matmul,
+            one_blas_thread=True,
+        ),
+        Variant(
+            "cupy", "Plain CuPy, which calls cuBLAS.", GPU_MODES, lambda kit: matmul, plain=True
+        ),
+    ),
+    peaks=(PeakRule(quantity="matmul_{dtype}", modes=["cpu", "resident"]),),
+)

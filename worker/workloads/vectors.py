@@ -1,0 +1,93 @@
+"""What the workloads on vectors have in common."""
+
+from functools import partial
+
+from worker.protocol import PeakRule
+from worker.workloads.base import GPU_MODES, VECTOR_LADDER, Operation, Variant, Workload
+
+# Below this, malloc hands back warm pages and the cache serves the host's end of a copy.
+_LARGE_TRANSFER = 64 * 2**20
+
+_on_vectors = partial(
+    Workload,
+    axes=("elements",),
+    ladder=VECTOR_LADDER,
+    max_size=2**37,
+    output=lambda elements: (elements,),
+)
+
+
+def transfer(
+    name: str, *, formula: str, summary: str, ends_on_gpu: bool, variants: tuple[Variant, ...]
+) -> Workload:
+    return _on_vectors(
+        name=name,
+        formula=formula,
+        summary=summary,
+        kind="transfer",
+        ends_on_gpu=ends_on_gpu,
+        inputs=lambda elements: [(elements,)],
+        flops=lambda elements: 0,
+        reference=lambda at, a: a[at],
+        variants=variants,
+        peaks=(
+            PeakRule(quantity=name, modes=["pinned"], variant="reuse", min_bytes=_LARGE_TRANSFER),
+            PeakRule(
+                quantity=f"{name}_pageable",
+                modes=["pageable"],
+                variant="allocate",
+                min_bytes=_LARGE_TRANSFER,
+            ),
+        ),
+    )
+
+
+def elementwise(
+    name: str,
+    *,
+    formula: str,
+    summary: str,
+    operands: int,
+    flops_each: int,
+    plain: Operation,
+    into: Operation,
+    cuda: str,
+    peaks: tuple[PeakRule, ...] = (),
+) -> Workload:
+    """One formula three ways: `plain(*inputs)`, NumPy's `into(*inputs, out)`, and CUDA C."""
+    return _on_vectors(
+        name=name,
+        formula=formula,
+        summary=summary,
+        kind="memory",
+        inputs=lambda elements: [(elements,)] * operands,
+        flops=lambda elements: flops_each * elements,
+        reference=lambda at, *inputs: plain(*(operand[at] for operand in inputs)),
+        variants=(
+            Variant(
+                "numpy",
+                "Plain NumPy: one core, into a new array.",
+                ("cpu",),
+                lambda kit: plain,
+                plain=True,
+            ),
+            Variant(
+                "all_cores",
+                "NumPy on as many cores as the size can use, into an existing array.",
+                ("cpu",),
+                lambda kit: kit.across_cores(into),
+                takes_out=True,
+            ),
+            Variant(
+                "cupy", "Plain CuPy, into a new array.", GPU_MODES, lambda kit: plain, plain=True
+            ),
+            Variant(
+                "tuned",
+                "One kernel that moves 16 bytes a thread, into an existing array.",
+                ("resident", "pinned"),
+                lambda kit: kit.kernel(cuda),
+                takes_out=True,
+            ),
+        ),
+        peaks=peaks,
+    )
