@@ -1,5 +1,7 @@
 """Runs the cases of one sweep on its buffers."""
 
+import time
+
 from worker.measure import timer
 from worker.measure.buffers import Buffers
 from worker.measure.cases import Case
@@ -7,6 +9,22 @@ from worker.measure.check import Check
 from worker.measure.devices import Devices
 from worker.measure.modes import bind
 from worker.protocol import Dtype
+
+# Within some 40 ms, heavy arithmetic takes a GPU to its power limit and lowers its clock. Without
+# a rest, such a case's time would depend on which case came before it.
+_REST_SECONDS = 0.1
+_HEAVY_SECONDS = 0.002
+
+
+def visit_cost(case: Case, seconds: float) -> float:
+    """About how long one round spends on a case whose call takes this long."""
+    calls = 2 if seconds < timer.WARM_UP_BELOW else 1
+    return _rest_before(case, seconds) + timer.VISIT_SECONDS + calls * seconds
+
+
+def _rest_before(case: Case, seconds: float) -> float:
+    heavy = case.workload.kind == "compute" and case.mode == "resident" and seconds > _HEAVY_SECONDS
+    return _REST_SECONDS if heavy else 0
 
 
 class Bench:
@@ -32,6 +50,8 @@ class Bench:
                 seconds = min(seconds, timer.visit(call, warm_up=False))
         return seconds
 
-    def time(self, case: Case, expected: float) -> float:
+    def visit(self, case: Case, expected: float) -> float:
+        if rest := _rest_before(case, expected):
+            time.sleep(rest)
         with bind(case, self._devices, self._buffers) as call:
             return timer.visit(call, warm_up=expected < timer.WARM_UP_BELOW)

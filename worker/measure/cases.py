@@ -51,7 +51,7 @@ class Case:
         return slots | (self._output(target) if self.variant.takes_out else {})
 
     def host_copies(self) -> dict[Slot, Dims]:
-        """The arrays that are uploaded before the operation, and in `pinned` the one filled after."""
+        """The arrays uploaded before the operation, and in `pinned` the one filled after."""
         if not self.copies:
             return {}
         if self.mode == "pinned":

@@ -51,7 +51,7 @@ def measure_sweep(
         on_round(done + 1)
         for cases, pause in ((on_cpu, rest), (on_gpu, 0)):
             for case in random.sample(cases, len(cases)):
-                times[case].append(bench.time(case, selection.chosen[case]))
+                times[case].append(bench.visit(case, selection.chosen[case]))
             time.sleep(pause)
 
     in_order = (case for curve in curves for case in curve if case in times)

@@ -4,10 +4,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from worker.measure.bench import Bench
+from worker.measure.bench import Bench, visit_cost
 from worker.measure.cases import Case
 from worker.measure.check import WrongResultError
-from worker.measure.timer import visit_cost
 from worker.protocol import SkipCause
 
 # A call this short is mostly overhead, so it predicts only sizes that are near its own.
@@ -69,9 +68,11 @@ def select(
     def cost(curve: _Curve) -> float:
         call = curve.predict()
         setup = bench.seconds_to_reserve(curve.waiting[0]) + _TRY_OUT_CALLS * call
-        return setup + rounds * visit_cost(call)
+        return setup + rounds * visit_cost(curve.waiting[0], call)
 
     def rank(curve: _Curve) -> float:
+        if curve.next_step() is not curve.waiting[0]:
+            return 0  # It is still feeling its way up, and has no cost to trust yet.
         return cost(curve) / (_PEAK_PRIORITY if curve.waiting[0].feeds_a_peak else 1)
 
     def omit(curve: _Curve, count: int, cause: SkipCause, reason: str) -> None:
@@ -79,8 +80,7 @@ def select(
         del curve.waiting[:count]
 
     while climbing := [curve for curve in climbing if curve.waiting]:
-        # A curve that is still feeling its way up has no cost to trust yet.
-        curve = min(climbing, key=lambda c: rank(c) if c.next_step() is c.waiting[0] else 0)
+        curve = min(climbing, key=rank)
         case, step = curve.waiting[0], curve.next_step()
         if reason := bench.why_not(case):
             omit(curve, 1, "memory", reason)
@@ -97,7 +97,7 @@ def select(
         else:
             if step is case:
                 selection.chosen[curve.waiting.pop(0)] = curve.last_seconds
-                deadline -= rounds * visit_cost(curve.last_seconds)
+                deadline -= rounds * visit_cost(case, curve.last_seconds)
     return selection
 
 

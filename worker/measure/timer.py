@@ -31,8 +31,3 @@ def visit(
         samples.append((stop - start) / batch)
         if stop >= end:
             return statistics.median(samples)
-
-
-def visit_cost(seconds: float) -> float:
-    """About how long a visit takes, for a call of this length."""
-    return VISIT_SECONDS + seconds * (2 if seconds < WARM_UP_BELOW else 1)

@@ -4,7 +4,8 @@ from worker.protocol import PeakRule
 from worker.workloads.base import Array
 from worker.workloads.vectors import elementwise
 
-_BLOCK_BYTES = 512 * 2**10
+# With smaller blocks, many threads spend their time queueing for the GIL.
+_BLOCK_BYTES = 2 * 2**20
 
 
 def _in_blocks(a: Array, b: Array, out: Array) -> None:

@@ -1,0 +1,1 @@
+"""Pure functions from points to findings: no database, no HTTP, no CuPy."""

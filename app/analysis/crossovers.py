@@ -1,0 +1,100 @@
+"""The smallest size from which a race's subject wins at every larger measured size.
+
+A size is a clear win or loss only if it stays one over both contestants' bands. The crossover
+lies between the last clear loss and the next clear win, so a real dip moves it, and a dip
+within the noise only widens its band.
+"""
+
+import math
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from app.analysis.races import Contestant, Race
+from worker.protocol import Shape
+
+Verdict = Literal["from_size", "always", "never", "unclear"]
+
+# Between two sizes the curve is only interpolated, so a band covers at least this share of a step.
+_STEP_DOUBT = 0.25
+
+
+class Crossover(BaseModel):
+    workload: str
+    sweep: int
+    subject: Contestant
+    against: Contestant
+    verdict: Verdict = Field(description="Where `subject` wins, within the measured range.")
+    size: int | None = Field(description="The estimate, when the verdict is `from_size`.")
+    low: int | None
+    high: int | None
+    shape: Shape | None = Field(description="The shape at `size`.")
+    smallest: int = Field(description="The smallest size at which both were measured.")
+    largest: int = Field(description="The largest size at which both were measured.")
+
+
+class Band(NamedTuple):
+    size: int
+    low: int
+    high: int
+
+
+def find_crossover(race: Race) -> Crossover | None:
+    sizes = [heat.subject.size for heat in race.heats if heat.subject.size]
+    if not sizes:
+        return None
+    verdict, band = _judge(
+        sizes,
+        worst=[heat.at_worst for heat in race.heats],
+        median=[heat.speed_up for heat in race.heats],
+        best=[heat.at_best for heat in race.heats],
+    )
+    base, axes = race.heats[0].subject.shape, race.sweep.plan.axes
+    return Crossover(
+        workload=race.sweep.workload.name,
+        sweep=race.sweep.index,
+        subject=race.subject,
+        against=race.against,
+        verdict=verdict,
+        size=band.size if band else None,
+        low=band.low if band else None,
+        high=band.high if band else None,
+        shape=base | dict.fromkeys(axes, band.size) if band else None,
+        smallest=sizes[0],
+        largest=sizes[-1],
+    )
+
+
+def _judge(
+    sizes: list[int], *, worst: list[float], median: list[float], best: list[float]
+) -> tuple[Verdict, Band | None]:
+    wins = [i for i, ratio in enumerate(worst) if ratio > 1]
+    losses = [i for i, ratio in enumerate(best) if ratio < 1]
+    behind = [i for i, ratio in enumerate(median) if ratio <= 1]
+    last = len(sizes) - 1
+    if not wins:
+        beaten = losses and (last in losses or len(behind) == len(sizes))
+        return ("never" if beaten else "unclear"), None
+    if not behind:
+        return "always", None
+    last_loss = max(losses, default=-1)
+    if last in behind or wins[-1] < last_loss:
+        return "unclear", None
+
+    first_win = min(i for i in wins if i > last_loss)
+    before = max((i for i in behind if i < first_win), default=None)
+    if before is None:
+        return "always", None
+    size = _crossing(sizes, median, before)
+    doubt = (sizes[before + 1] / sizes[before]) ** _STEP_DOUBT
+    floor = sizes[max(last_loss, 0)]
+    low = min(_crossing(sizes, best, last_loss) if losses else floor, size / doubt)
+    high = max(_crossing(sizes, worst, first_win - 1), size * doubt)
+    high = max(min(high, sizes[first_win]), _crossing(sizes, median, behind[-1]))
+    return "from_size", Band(math.ceil(size), math.floor(max(low, floor)), math.ceil(high))
+
+
+def _crossing(sizes: list[int], ratios: list[float], before: int) -> float:
+    """Where a ratio passes 1 between a size and the next, on logarithmic axes."""
+    below, above = math.log(ratios[before]), math.log(ratios[before + 1])
+    return float(sizes[before] * (sizes[before + 1] / sizes[before]) ** (below / (below - above)))

@@ -1,0 +1,92 @@
+"""The best rate of each quantity, from the points that can stand for the hardware."""
+
+from collections import defaultdict
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from app.analysis.evidence import MeasuredSweep, Side, side_of
+from worker.protocol import Dtype, Load, Mode, Point, Shape
+
+Unit = Literal["GB/s", "GFLOPS"]
+
+# A curve has levelled off if a larger size was no faster, or a smaller one was nearly as fast.
+_APART = 1.5
+_NEARLY = 0.9
+
+
+class Peak(BaseModel):
+    quantity: str
+    side: Side
+    load: Load
+    method: Literal["breakeven"] = "breakeven"
+    value: float
+    unit: Unit
+    provisional: bool = Field(
+        description="True when the curve had not levelled off, so larger sizes may be faster."
+    )
+    sweep: int
+    workload: str
+    variant: str
+    dtype: Dtype
+    mode: Mode
+    shape: Shape
+
+
+def unit_of(sweep: MeasuredSweep) -> Unit:
+    return "GFLOPS" if sweep.workload.kind == "compute" else "GB/s"
+
+
+def rate_of(point: Point, unit: Unit) -> float:
+    return point.gflops if unit == "GFLOPS" else point.gbps
+
+
+def find_peaks(sweeps: list[MeasuredSweep]) -> list[Peak]:
+    candidates = defaultdict(list)
+    for sweep in sweeps:
+        for rule in sweep.workload.peaks:
+            for point in sweep.points:
+                if rule.covers(point.variant, point.mode) and _is_large(point, rule.min_bytes):
+                    quantity = rule.quantity.replace("{dtype}", point.dtype)
+                    candidates[quantity, side_of(point.mode), point.load].append((point, sweep))
+    return [
+        _peak(quantity, *max(found, key=lambda pair: rate_of(pair[0], unit_of(pair[1]))))
+        for (quantity, _, _), found in candidates.items()
+    ]
+
+
+def top_of(curve: list[Point], sweep: MeasuredSweep) -> Point | None:
+    """The best point of any one curve, by the same standard as the workload's peaks."""
+    min_bytes = max((rule.min_bytes for rule in sweep.workload.peaks), default=0)
+    fit = [point for point in curve if _is_large(point, min_bytes)]
+    return max(fit, key=lambda point: rate_of(point, unit_of(sweep)), default=None)
+
+
+def _is_large(point: Point, min_bytes: int) -> bool:
+    return point.bytes >= min_bytes and "in_cache" not in point.flags
+
+
+def _peak(quantity: str, point: Point, sweep: MeasuredSweep) -> Peak:
+    unit = unit_of(sweep)
+    return Peak(
+        quantity=quantity,
+        side=side_of(point.mode),
+        load=point.load,
+        value=rate_of(point, unit),
+        unit=unit,
+        provisional=not _has_levelled_off(point, sweep),
+        sweep=point.sweep,
+        workload=point.workload,
+        variant=point.variant,
+        dtype=point.dtype,
+        mode=point.mode,
+        shape=point.shape,
+    )
+
+
+def _has_levelled_off(peak: Point, sweep: MeasuredSweep) -> bool:
+    unit = unit_of(sweep)
+    curve = [p for p in sweep.points if (p.variant, p.mode) == (peak.variant, peak.mode)]
+    smaller = [p for p in curve if p.bytes * _APART <= peak.bytes]
+    larger = [p for p in curve if p.bytes >= peak.bytes * _APART]
+    return bool(larger) or any(rate_of(p, unit) >= _NEARLY * rate_of(peak, unit) for p in smaller)

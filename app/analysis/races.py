@@ -1,0 +1,73 @@
+"""A race sets a GPU contestant against a CPU contestant at every size that both reached."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from app.analysis.evidence import MeasuredSweep
+from worker.protocol import Dtype, Mode, Point
+
+BEST = "best"
+GPU_MODES: tuple[Mode, ...] = ("resident", "pinned", "pageable")
+# Rounds lie seconds apart, so they miss the drift between one run and the next.
+DRIFT = 1.05
+
+
+class Contestant(BaseModel):
+    variant: str = Field(description="`best` is the fastest variant at each size.")
+    mode: Mode
+    dtype: Dtype
+
+
+@dataclass(frozen=True)
+class Heat:
+    """Both contestants at one shape. A speed-up above 1 means that the subject is faster."""
+
+    subject: Point
+    against: Point
+
+    @property
+    def speed_up(self) -> float:
+        return self.against.seconds / self.subject.seconds
+
+    @property
+    def at_worst(self) -> float:
+        return self.against.low / self.subject.high / DRIFT
+
+    @property
+    def at_best(self) -> float:
+        return self.against.high / self.subject.low * DRIFT
+
+
+@dataclass(frozen=True)
+class Race:
+    sweep: MeasuredSweep
+    subject: Contestant
+    against: Contestant
+    heats: list[Heat]
+
+    @property
+    def is_plain(self) -> bool:
+        return self.subject.variant != BEST
+
+
+def find_races(sweep: MeasuredSweep) -> list[Race]:
+    """Plain against plain in each mode, then best against best."""
+    plain = [point for point in sweep.points if sweep.is_plain(point)]
+    races = []
+    for entrants, name in ((plain, None), (sweep.points, BEST)):
+        cpu = _fastest_by_shape(entrants, "cpu")
+        for mode in GPU_MODES:
+            gpu = _fastest_by_shape(entrants, mode)
+            if heats := [Heat(gpu[shape], cpu[shape]) for shape in sorted(gpu.keys() & cpu.keys())]:
+                subject, against = (
+                    Contestant(variant=name or point.variant, mode=point.mode, dtype=point.dtype)
+                    for point in (heats[0].subject, heats[0].against)
+                )
+                races.append(Race(sweep, subject, against, heats))
+    return races
+
+
+def _fastest_by_shape(points: list[Point], mode: Mode) -> dict[tuple[int, ...], Point]:
+    slowest_first = sorted((p for p in points if p.mode == mode), key=lambda p: -p.seconds)
+    return {(p.bytes, *(p.shape[axis] for axis in sorted(p.shape))): p for p in slowest_first}

@@ -1,0 +1,158 @@
+"""Findings in words, the same on the page, in the API and in the terminal."""
+
+from app.analysis import units
+from app.analysis.crossovers import Crossover
+from app.analysis.evidence import MeasuredSweep, Side, side_of
+from app.analysis.peaks import Peak
+from app.analysis.races import BEST, Heat, Race
+from worker.protocol import Cpu, Environment, Mode, Skip
+
+_WAYS: dict[Mode, str] = {
+    "resident": "with the data already on the GPU",
+    "pinned": "with pinned copies",
+    "pageable": "with pageable copies",
+}
+
+
+def cpu_in_words(cpu: Cpu) -> str:
+    return f"{cpu.name} ({cpu.cores} {'core' if cpu.cores == 1 else 'cores'})"
+
+
+def about_hardware(environment: Environment) -> str:
+    cpu = cpu_in_words(environment.cpu)
+    if environment.gpu:
+        return f"This run sets the {environment.gpu.name} against the {cpu}."
+    return f"This run measures only the CPU, {cpu}. {environment.no_gpu_reason}"
+
+
+def about_wrong_results(skipped: list[Skip]) -> list[str]:
+    wrong = {
+        f"{s.workload} ({s.variant}, {s.dtype})": s for s in skipped if s.cause == "wrong_result"
+    }
+    return [
+        f"{name} gave a wrong result, which has no time here. {s.reason}"
+        for name, s in wrong.items()
+    ]
+
+
+def about_omissions(skipped: list[Skip]) -> list[str]:
+    """One line for each cause. The run's `skipped` list has every case."""
+    sentences = []
+    for cause, why in (("memory", "did not fit in memory"), ("time", "would have taken too long")):
+        if skips := [skip for skip in skipped if skip.cause == cause]:
+            first, count = skips[0], sum(len(skip.shapes) for skip in skips)
+            sentences.append(
+                f"{count} {'point' if count == 1 else 'points'} {why}, such as {first.workload} in "
+                f"{first.dtype} at {units.shape(first.shapes[0])} ({first.variant}, {first.mode}). "
+                f"{first.reason}"
+            )
+    return sentences
+
+
+def about_peaks(peaks: list[Peak]) -> list[str]:
+    found = {(peak.quantity, peak.side): peak for peak in peaks}
+
+    def listed(*parts: tuple[str, Side, str]) -> str:
+        return _join(
+            [f"{peak_in_words(found[q, s])} {words}" for q, s, words in parts if (q, s) in found]
+        )
+
+    def both_sides(quantity: str) -> str:
+        text = listed((quantity, "gpu", "on the GPU"), (quantity, "cpu", "on the CPU"))
+        gpu, cpu = found.get((quantity, "gpu")), found.get((quantity, "cpu"))
+        if gpu and cpu and not (gpu.provisional or cpu.provisional):
+            text += f": the GPU is {units.speed_up(gpu.value / cpu.value)}"
+        return text
+
+    def copies(suffix: str) -> str:
+        return listed(
+            (f"upload{suffix}", "gpu", "to the GPU"), (f"download{suffix}", "gpu", "from it")
+        )
+
+    products = {p.dtype: p.quantity for p in peaks if p.quantity.startswith("matmul_")}
+    clauses = [
+        ("Memory moves", both_sides("memory")),
+        *((f"Matrix products in {dtype} reach", both_sides(q)) for dtype, q in products.items()),
+        ("Pinned copies move", copies("")),
+        ("Pageable copies, as cp.asarray and .get() make them, move", copies("_pageable")),
+    ]
+    return [f"{start} {rest}." for start, rest in clauses if rest]
+
+
+def about_missing_peaks(sweeps: list[MeasuredSweep], peaks: list[Peak]) -> list[str]:
+    measured = {
+        side_of(p.mode)
+        for s in sweeps
+        if s.workload.peaks
+        for p in s.points
+        if "in_cache" in p.flags
+    }
+    return [
+        f"The {side.upper()}’s memory has no figure, since no size got far beyond its cache. "
+        "Larger sizes or a longer suite would give one."
+        for side in sorted(measured - {peak.side for peak in peaks if peak.quantity == "memory"})
+    ]
+
+
+def peak_in_words(peak: Peak) -> str:
+    return ("at least " if peak.provisional else "") + units.rate(peak.value, peak.unit)
+
+
+def about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover]) -> str:
+    """The race that the reader's own code would run, then best against best."""
+    plain = [c for c in crossovers if c.subject.variant != BEST]
+    best = [c for c in crossovers if c.subject.variant == BEST]
+
+    def clauses(group: list[Crossover]) -> str:
+        return _join([f"{_verdict(c, sweep)} {_WAYS[c.subject.mode]}" for c in group])
+
+    sentences = [f"plain CuPy {clauses(plain)}."] if plain else []
+    if [_verdict(c, sweep) for c in best] != [_verdict(c, sweep) for c in plain]:
+        sentences.append(f"Best against best, the GPU {clauses(best)}.")
+    fixed = {a: n for a, n in sweep.plan.shapes[0].items() if a not in sweep.plan.axes}
+    where = "".join(f", {axis} = {length:,}" for axis, length in fixed.items())
+    return f"For {_subject(sweep)}{where}, against plain NumPy, " + " ".join(sentences)
+
+
+def about_largest_shape(sweep: MeasuredSweep, races: list[Race]) -> str | None:
+    """For a sweep with no crossover: how long the plain code takes."""
+    plain = [point for point in sweep.points if sweep.is_plain(point)]
+    if not plain:
+        return None
+    heats = [heat for race in races if race.is_plain for heat in race.heats]
+    shape = max([heat.against for heat in heats] or plain, key=lambda p: p.bytes).shape
+    against_cpu = {h.subject.mode: f" ({_outcome(h)})" for h in heats if h.subject.shape == shape}
+    times = {p.mode: units.duration(p.seconds) for p in plain if p.shape == shape}
+    takes = [f"NumPy takes {times.pop('cpu')}"] if "cpu" in times else []
+    if times:
+        ways = [f"{time} {_WAYS[mode]}{against_cpu.get(mode, '')}" for mode, time in times.items()]
+        takes.append(f"CuPy takes {_join(ways)}")
+    return f"For {_subject(sweep)} at {units.shape(shape)}, {'; '.join(takes)}."
+
+
+def _subject(sweep: MeasuredSweep) -> str:
+    name = sweep.workload.name if sweep.workload.kind == "transfer" else sweep.workload.formula
+    return f"{name} in {sweep.plan.dtype}"
+
+
+def _verdict(crossover: Crossover, sweep: MeasuredSweep) -> str:
+    def size(text: str) -> str:
+        axes = sweep.plan.axes
+        return f"{text} {axes[0]}" if len(sweep.workload.axes) == 1 else " = ".join([*axes, text])
+
+    if crossover.size:
+        return f"wins from about {size(units.rough_size(crossover.size))}"
+    if crossover.verdict == "always":
+        return f"wins at every size measured, from {size(f'{crossover.smallest:,}')},"
+    outcome = "never wins" if crossover.verdict == "never" else "has no lasting lead"
+    return f"{outcome} up to {size(f'{crossover.largest:,}')}"
+
+
+def _outcome(heat: Heat) -> str:
+    return (
+        "too close to call" if heat.at_worst <= 1 <= heat.at_best else units.speed_up(heat.speed_up)
+    )
+
+
+def _join(parts: list[str]) -> str:
+    return " and ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])}, and {parts[-1]}"

@@ -1,0 +1,48 @@
+"""Numbers as people read them: three significant digits, and a unit that suits their size."""
+
+import math
+
+from worker.protocol import Shape
+
+
+def digits(value: float) -> str:
+    if value == 0:
+        return "0"
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.{max(0, 2 - math.floor(math.log10(rounded)))}f}"
+
+
+def _scaled(value: float, units: tuple[str, ...]) -> str:
+    for unit in units[:-1]:
+        if value < 999.5:
+            return f"{digits(value)} {unit}"
+        value /= 1000
+    return f"{digits(value)} {units[-1]}"
+
+
+def duration(seconds: float) -> str:
+    return _scaled(seconds * 1e9, ("ns", "µs", "ms", "s"))
+
+
+def size_in_bytes(count: float) -> str:
+    return f"{count:.0f} B" if count < 1000 else _scaled(count / 1000, ("kB", "MB", "GB", "TB"))
+
+
+def rate(value: float, unit: str) -> str:
+    # Bandwidth stays in GB/s, as datasheets and other benchmarks give it.
+    return _scaled(value, ("GFLOPS", "TFLOPS")) if unit == "GFLOPS" else f"{digits(value)} {unit}"
+
+
+def rough_size(size: float) -> str:
+    """An estimated size, to the two digits that it deserves."""
+    return f"{float(f'{size:.2g}'):,.0f}"
+
+
+def shape(axes: Shape) -> str:
+    if len(axes) == 1:
+        return " ".join(f"{length:,} {name}" for name, length in axes.items())
+    return " × ".join(f"{length:,}" for length in axes.values())
+
+
+def speed_up(ratio: float) -> str:
+    return f"{digits(ratio)}× faster" if ratio >= 1 else f"{digits(1 / ratio)}× slower"

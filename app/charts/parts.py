@@ -1,0 +1,110 @@
+"""What all charts share: colours, axes, curves with their bands, and safe text."""
+
+import html
+from dataclasses import dataclass
+from typing import Any
+
+from app.analysis import units
+from app.analysis.evidence import MeasuredSweep
+from worker.protocol import Mode, Point
+
+Json = dict[str, Any]
+
+# From Okabe and Ito's palette for colour-blind readers. The stylesheet has the same.
+COLOURS: dict[Mode, str] = {
+    "cpu": "#e69f00",
+    "resident": "#2f8fd0",
+    "pinned": "#009e73",
+    "pageable": "#cc79a7",
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    figure: Json
+
+
+def text(words: str) -> str:
+    """Plotly would act on tags and on %{...}."""
+    return html.escape(words, quote=False).replace("%", "&#37;")
+
+
+def x_of(point: Point, sweep: MeasuredSweep) -> int | str:
+    if point.size is None:
+        return text(units.shape(point.shape))
+    return point.bytes if sweep.workload.kind == "transfer" else point.size
+
+
+def curve(
+    name: str,
+    mode: Mode,
+    x: list[int | str],
+    y: list[float],
+    band: list[tuple[float, float]],
+    hover: list[str],
+    *,
+    dashed: bool = False,
+    hollow: list[bool] | None = None,
+) -> list[Json]:
+    """Listed shapes have no order to draw a line through, so they get error bars and no band."""
+    joined = len(x) > 1 and not isinstance(x[0], str)
+    lows, highs = zip(*band, strict=True)
+    symbol = "square" if dashed else "circle"
+    line: Json = {
+        "type": "scatter",
+        "name": text(name),
+        "legendgroup": name,
+        "mode": "lines+markers" if joined else "markers",
+        "x": x,
+        "y": y,
+        "hovertext": hover,
+        "hoverinfo": "text",
+        "line": {"color": COLOURS[mode], "width": 2, "dash": "dot" if dashed else "solid"},
+        "marker": {
+            "size": 6 if joined else 10,
+            "symbol": [f"{symbol}-open" if flag else symbol for flag in hollow]
+            if hollow
+            else symbol,
+        },
+    }
+    if not joined:
+        line["error_y"] = {
+            "array": [high - value for high, value in zip(highs, y, strict=True)],
+            "arrayminus": [value - low for low, value in zip(lows, y, strict=True)],
+        }
+        return [line]
+    shade = decoration(name) | {
+        "mode": "none",
+        "x": x + x[::-1],
+        "y": highs + lows[::-1],
+        "fill": "toself",
+        "fillcolor": COLOURS[mode],
+        "opacity": 0.15,
+    }
+    return [shade, line]
+
+
+def decoration(curve_name: str) -> Json:
+    """A trace that belongs to a curve, and is hidden with it."""
+    return {"type": "scatter", "legendgroup": curve_name, "showlegend": False, "hoverinfo": "skip"}
+
+
+def layout(sweep: MeasuredSweep, y_title: str, *, log_y: bool) -> Json:
+    x_axis: Json = {"type": "log", "exponentformat": "SI", "minexponent": 3, "dtick": 1}
+    if not sweep.plan.axes:
+        x_axis, x_title = {"type": "category"}, " × ".join(sweep.workload.axes)
+    elif sweep.workload.kind == "transfer":
+        x_axis["ticksuffix"], x_title = "B", "array size, bytes"
+    else:
+        x_title = " = ".join(sweep.plan.axes)
+    sizes = [point.size or 1 for point in sweep.points]
+    if max(sizes) < 100 * min(sizes):
+        x_axis.pop("dtick", None)  # Too short a range for a tick at each power of ten.
+    y_axis: Json = (
+        {"type": "log", "minorloglabels": "complete"} if log_y else {"rangemode": "tozero"}
+    )
+    return {
+        "xaxis": x_axis | {"title": {"text": text(x_title)}},
+        "yaxis": y_axis | {"title": {"text": text(y_title)}, "tickformat": ",~g"},
+    }

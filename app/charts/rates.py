@@ -1,0 +1,67 @@
+"""A sweep's bandwidth or GFLOPS against size, with each curve's peak marked."""
+
+from app.analysis import units
+from app.analysis.evidence import MeasuredSweep, curves
+from app.analysis.peaks import Peak, rate_of, top_of, unit_of
+from app.analysis.sentences import peak_in_words
+from app.charts import parts
+from app.charts.parts import Chart, Json
+from app.glossary import FLAGS, MODES
+from worker.protocol import Point
+
+
+def rate_chart(sweep: MeasuredSweep, peaks: list[Peak]) -> Chart:
+    kind = sweep.workload.kind
+    traces = []
+    for points in curves(sweep.points).values():
+        # With copies, element-wise work shows the link's speed and says nothing of memory.
+        if kind != "memory" or points[0].mode in ("cpu", "resident"):
+            traces += _curve(points, sweep, peaks)
+    layout = parts.layout(sweep, unit_of(sweep), log_y=kind != "transfer")
+    return Chart(f"{sweep.title}: {sweep.workload.formula}", {"data": traces, "layout": layout})
+
+
+def _curve(points: list[Point], sweep: MeasuredSweep, peaks: list[Peak]) -> list[Json]:
+    unit, mode = unit_of(sweep), points[0].mode
+    rates = [rate_of(point, unit) for point in points]
+    top = top_of(points, sweep)
+    name = f"{MODES[mode].label}, {points[0].variant}"
+    if top:
+        name += f": {units.rate(rate_of(top, unit), unit)}"
+    traces = parts.curve(
+        name,
+        mode,
+        [parts.x_of(point, sweep) for point in points],
+        rates,
+        [
+            (r * p.seconds / p.high, r * p.seconds / p.low)
+            for p, r in zip(points, rates, strict=True)
+        ],
+        [_hover(point, units.rate(rate, unit)) for point, rate in zip(points, rates, strict=True)],
+        dashed=not sweep.is_plain(points[0]),
+        hollow=["in_cache" in point.flags for point in points],
+    )
+    if top:
+        key = top.sweep, top.variant, top.mode, top.shape
+        headline = [p for p in peaks if (p.sweep, p.variant, p.mode, p.shape) == key]
+        star = parts.decoration(name) | {
+            "mode": "markers+text",
+            "x": [parts.x_of(top, sweep)],
+            "y": [rate_of(top, unit)],
+            "text": [f"<b>{peak_in_words(peak)}</b>" for peak in headline],
+            "textposition": "top left",
+            "cliponaxis": False,
+            "marker": {"symbol": "star", "size": 14, "color": parts.COLOURS[mode]},
+        }
+        traces.append(star)
+    return traces
+
+
+def _hover(point: Point, rate: str) -> str:
+    lines = [
+        f"{MODES[point.mode].label}, {point.variant}",
+        units.shape(point.shape),
+        f"{rate} in {units.duration(point.seconds)}",
+        *(FLAGS[flag].label for flag in point.flags),
+    ]
+    return "<br>".join(map(parts.text, lines))

@@ -1,0 +1,84 @@
+"""Arranges a run's charts in sections, by the kind of each workload."""
+
+from dataclasses import dataclass
+
+from app.analysis.evidence import MeasuredSweep
+from app.analysis.findings import about_sweep
+from app.analysis.peaks import Peak
+from app.analysis.races import find_races
+from app.charts.parts import Chart
+from app.charts.rates import rate_chart
+from app.charts.speed_ups import speed_up_chart
+from worker.protocol import Kind
+
+_KINDS: dict[Kind, tuple[str, str]] = {
+    "transfer": (
+        "Transfer bandwidth",
+        "The copy alone. Solid lines allocate the destination, and dotted ones reuse it. "
+        "A star marks a curve’s peak among large arrays.",
+    ),
+    "memory": (
+        "Memory bandwidth",
+        "Bytes read plus bytes written, over time. Solid lines are the plain code. Hollow points "
+        "may be served by the cache, so a star marks the best of the others.",
+    ),
+    "compute": (
+        "Arithmetic",
+        "GFLOPS over the whole time, so the pinned and pageable curves pay for their copies. "
+        "A star marks a curve’s peak.",
+    ),
+}
+_SPEED_UP_NOTE = (
+    "Above the grey line the GPU wins. "
+    "A diamond marks a crossover, and its bar how far off that may be."
+)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Charts that are shown together, each under the id that links to it."""
+
+    label: str
+    charts: dict[str, Chart]
+    caption: str | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    note: str
+    panels: list[Panel]
+
+
+def chart_sections(sweeps: list[MeasuredSweep], peaks: list[Peak]) -> list[Section]:
+    sections = [
+        Section(title, note, _rate_panels([s for s in sweeps if s.workload.kind == kind], peaks))
+        for kind, (title, note) in _KINDS.items()
+    ]
+    arithmetic_first = sorted(sweeps, key=lambda sweep: sweep.workload.kind != "compute")
+    races = [panel for sweep in arithmetic_first if (panel := _race_panel(sweep))]
+    sections.append(Section("Speed-up over the CPU", _SPEED_UP_NOTE, races))
+    return [section for section in sections if section.panels]
+
+
+def _rate_panels(sweeps: list[MeasuredSweep], peaks: list[Peak]) -> list[Panel]:
+    """A panel for each workload, unless all the charts fit side by side."""
+    panels: dict[str, Panel] = {}
+    for sweep in sorted(sweeps, key=lambda sweep: not sweep.workload.peaks):
+        label = sweep.workload.name if len(sweeps) > 2 else ""
+        panel = panels.setdefault(label, Panel(label, {}))
+        panel.charts[f"rate-{sweep.index}"] = rate_chart(sweep, peaks)
+    return list(panels.values())
+
+
+def _race_panel(sweep: MeasuredSweep) -> Panel | None:
+    races = find_races(sweep)
+    charts = {
+        f"{name}-{sweep.index}": speed_up_chart(title, group)
+        for name, title, group in (
+            ("plain", "Plain CuPy against plain NumPy", [r for r in races if r.is_plain]),
+            ("best", "Best against best", [r for r in races if not r.is_plain]),
+        )
+        if group
+    }
+    return Panel(sweep.title, charts, about_sweep(sweep)) if charts else None

@@ -1,0 +1,75 @@
+"""The commands and their options. Each imports its work only when called, to keep --help quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.terminal import plain_errors
+
+cli = typer.Typer(
+    help="How fast is this machine, and from what size is the GPU worth it?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+DataDir = Annotated[
+    Path | None, typer.Option(help="Where the database is kept.", show_default="your data folder")
+]
+
+
+@cli.command()
+def up(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    data_dir: DataDir = None,
+) -> None:
+    """Run the dashboard and a worker for this machine."""
+    from app.cli.up import serve
+
+    with plain_errors():
+        serve(host, port, data_dir)
+
+
+@cli.command()
+def migrate(data_dir: DataDir = None) -> None:
+    """Create the database, or bring it up to date."""
+    from app.cli.start_up import open_database, read_settings
+
+    with plain_errors():
+        open_database(read_settings(data_dir))
+    typer.echo("The database is up to date.")
+
+
+@cli.command()
+def measure(
+    workload: Annotated[
+        str | None, typer.Argument(help="One workload, in place of a suite.")
+    ] = None,
+    suite: Annotated[
+        str | None, typer.Option(help="quick, standard or full.", show_default="quick")
+    ] = None,
+    shape: Annotated[
+        list[str] | None,
+        typer.Option(help="Such as m=4000,n=300,k=300 or 1e6 or '64 MiB'. May be repeated."),
+    ] = None,
+    dtype: Annotated[
+        list[str] | None, typer.Option(help="May be repeated.", show_default="all")
+    ] = None,
+    gpu: Annotated[str | None, typer.Option(help="An index, a UUID or none.")] = None,
+    machine: Annotated[
+        str | None, typer.Option(help="The name to record.", show_default="the host's")
+    ] = None,
+    label: Annotated[str | None, typer.Option(help="A note to keep with the run.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The run file.", show_default="breakeven-TIME.json"),
+    ] = None,
+) -> None:
+    """Measure this machine with no server, print the findings and write a run file."""
+    from app.cli.measure import build_request, measure_here
+
+    with plain_errors():
+        request = build_request(workload, suite, shape or [], dtype or [], gpu, machine, label)
+        measure_here(request, output)

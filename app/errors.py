@@ -1,0 +1,40 @@
+"""What can go wrong with a request, in terms that a page, the API and the terminal can all show."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+class RequestError(Exception):
+    status = 400
+
+
+class UnauthorizedError(RequestError):
+    status = 401
+
+
+class NotFoundError(RequestError):
+    status = 404
+
+
+class ConflictError(RequestError):
+    status = 409
+
+
+class FieldError(RequestError):
+    status = 422
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(f"{field}: {message}")
+        self.field, self.message = field, message
+
+
+def field_errors(pydantic_errors: Iterable[Mapping[str, Any]]) -> list[FieldError]:
+    return [_field_error(error) for error in pydantic_errors]
+
+
+def _field_error(error: Mapping[str, Any]) -> FieldError:
+    if error["type"] == "json_invalid":
+        return FieldError("body", f"This is not JSON: {error['ctx']['error']}.")
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
+    message = error["msg"].removeprefix("Value error, ").removesuffix(".")
+    return FieldError(path.removeprefix("."), f"{message}.")

@@ -1,0 +1,1 @@
+"""Machines: one host with a worker, a CPU and zero or more GPUs."""

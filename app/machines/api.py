@@ -1,0 +1,29 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from sqlalchemy import select
+
+from app.machines.schemas import Machine
+from app.machines.tables import MachineRow
+from app.paging import Page, Paging, page_of
+from app.service import CurrentService
+from app.text import Line
+
+router = APIRouter(tags=["machines"])
+
+
+class MachineFilter(Paging):
+    name: Line | None = None
+
+
+@router.get("/machines")
+def list_machines(
+    service: CurrentService, query: Annotated[MachineFilter, Query()]
+) -> Page[Machine]:
+    """The machines that can take runs, each with its GPUs."""
+    statement = select(MachineRow).where(MachineRow.id > (query.cursor or 0))
+    if query.name is not None:
+        statement = statement.filter_by(name=query.name)
+    with service.database.read() as session:
+        rows = session.scalars(statement.order_by(MachineRow.id).limit(query.limit + 1)).all()
+        return page_of(rows, query.limit, cursor=lambda row: row.id, item=Machine.of)

@@ -1,0 +1,63 @@
+"""Puts the web service together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import metadata, resources
+
+from fastapi import APIRouter, FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from sqlalchemy import text
+
+from app import home, problems
+from app.charts import library
+from app.machines import api as machines_api
+from app.runs import api as runs_api
+from app.runs import catalog_api, form_pages, pages, references, worker_api
+from app.runs.sweeper import sweeping
+from app.same_origin import SameOrigin
+from app.service import CurrentService, Service
+
+MAX_BODY_BYTES = 1_000_000
+
+
+def create_app(service: Service) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with service.database.write() as session:
+            references.sync(session, show=service.settings.show_references)
+        with sweeping(service):
+            yield
+
+    app: FastAPI = FastAPIOffline(
+        title="Breakeven",
+        summary="How fast is this machine, and from what size is the GPU worth it?",
+        version=metadata.version("breakeven"),
+        lifespan=lifespan,
+        redoc_url=None,
+        favicon_url="/static/icon.svg",
+        max_body_size=MAX_BODY_BYTES,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    app.add_middleware(GZipMiddleware, compresslevel=5)
+    app.add_middleware(SameOrigin, allowed_hosts=service.settings.allowed_hosts)
+    problems.install(app)
+
+    api = APIRouter(prefix="/api/v1", responses=problems.DOCUMENTED)
+    for module in (runs_api, machines_api, catalog_api, worker_api):
+        api.include_router(module.router)
+    app.include_router(api)
+    for module in (home, form_pages, pages, library):
+        app.include_router(module.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=str(resources.files("app") / "static")))
+
+    @app.get("/healthz", tags=["service"])
+    def health(service: CurrentService) -> dict[str, str]:
+        """Answers 200 once the service is ready."""
+        with service.database.read() as session:
+            session.execute(text("SELECT 1"))
+        return {"status": "ok"}
+
+    return app

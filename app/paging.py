@@ -1,0 +1,32 @@
+"""The shape of every list in the API."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Item = TypeVar("Item")
+Row = TypeVar("Row")
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None = Field(description="Pass it as `cursor` for more. Null at the end.")
+
+
+class Paging(BaseModel):
+    # A mistyped filter must not pass for a list that matched it.
+    model_config = ConfigDict(extra="forbid")
+
+    limit: int = Field(default=100, ge=1, le=1000)
+    cursor: int | None = Field(default=None, ge=0, lt=2**31, description="From `next_cursor`.")
+
+
+def page_of(
+    rows: Sequence[Row], limit: int, *, cursor: Callable[[Row], int], item: Callable[[Row], Item]
+) -> Page[Item]:
+    """Give it one row past the limit, if there is one, so that it can tell whether more follow."""
+    return Page(
+        items=[item(row) for row in rows[:limit]],
+        next_cursor=str(cursor(rows[limit - 1])) if len(rows) > limit else None,
+    )

@@ -1,0 +1,78 @@
+"""Renders every error: as an RFC 9457 problem for the API, and as a page for people."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from app.errors import FieldError, RequestError, field_errors
+from app.templating import render
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class FieldProblem(BaseModel):
+    field: str
+    message: str
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldProblem] = []
+
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    "4XX": {
+        "description": "What was wrong with the request.",
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+        "model": Problem,
+    }
+}
+
+
+def respond(
+    request: Request,
+    status: int,
+    detail: str,
+    errors: list[FieldError] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    problem = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=detail,
+        errors=[FieldProblem(field=e.field, message=e.message) for e in errors or []],
+    )
+    if request.scope["path"].startswith("/api/"):
+        return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+    return render("problem.html", status=status, problem=problem)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(RequestError)
+    def ours(request: Request, error: RequestError) -> Response:
+        fields = [error] if isinstance(error, FieldError) else []
+        return respond(request, error.status, str(error), fields)
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(request: Request, error: RequestValidationError) -> Response:
+        if isinstance(error.body, bytes):
+            return respond(request, 415, "Send JSON, with Content-Type: application/json.")
+        # Each location starts with where it was sent: the body, the query or the path.
+        fields = field_errors({**e, "loc": e["loc"][1:] or e["loc"]} for e in error.errors())
+        return respond(request, 422, " ".join(map(str, fields)), fields)
+
+    @app.exception_handler(HTTPException)
+    def http(request: Request, error: HTTPException) -> Response:
+        return respond(request, error.status_code, error.detail, headers=error.headers)
+
+    @app.exception_handler(Exception)
+    def unexpected(request: Request, error: Exception) -> Response:
+        return respond(request, 500, "The service hit a fault. Its log has the details.")

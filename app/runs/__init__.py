@@ -1,0 +1,1 @@
+"""Runs: one request, carried out on one machine and at most one GPU."""

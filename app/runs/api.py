@@ -1,0 +1,73 @@
+from typing import Annotated, Literal
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+
+from app.analysis.findings import Findings, find
+from app.paging import Page
+from app.runs import operations, queries
+from app.runs.files import RunFile
+from app.runs.requests import RunRequest
+from app.runs.schemas import PointFilter, Run, RunFilter
+from app.service import CurrentService
+from worker.protocol import Point
+
+router = APIRouter(prefix="/runs", tags=["runs"])
+
+
+@router.post("", status_code=202)
+def submit_run(service: CurrentService, request: RunRequest, response: Response) -> Run:
+    """Queue a run. Poll the address in `Location` until `status` is past `running`."""
+    run = operations.submit(service, request)
+    response.headers["Location"] = f"/api/v1/runs/{run.id}"
+    return run
+
+
+@router.get("")
+def list_runs(service: CurrentService, query: Annotated[RunFilter, Query()]) -> Page[Run]:
+    """Newest first. Reference runs are included; `source=measured` leaves them out."""
+    with service.database.read() as session:
+        return queries.list_runs(session, query)
+
+
+@router.get("/{run_id}")
+def get_run(service: CurrentService, run_id: UUID) -> Run:
+    with service.database.read() as session:
+        return queries.describe(session, queries.get(session, run_id))
+
+
+@router.post("/{run_id}/cancel")
+def cancel_run(service: CurrentService, run_id: UUID) -> Run:
+    """Stop a run and keep its finished points. A run that has ended stays as it is."""
+    with service.database.write() as session:
+        return operations.cancel(session, run_id)
+
+
+@router.get("/{run_id}/points")
+def list_points(
+    service: CurrentService, run_id: UUID, query: Annotated[PointFilter, Query()]
+) -> Page[Point]:
+    """The points so far. Each has passed its check."""
+    with service.database.read() as session:
+        return queries.list_points(session, queries.get(session, run_id), query)
+
+
+@router.get("/{run_id}/findings")
+def get_findings(service: CurrentService, run_id: UUID) -> Findings:
+    """Peaks and crossovers, computed from the points so far."""
+    with service.database.read() as session:
+        return find(queries.run_file(session, queries.get(session, run_id)))
+
+
+@router.get("/{run_id}/export")
+def export_run(
+    service: CurrentService,
+    run_id: UUID,
+    response: Response,
+    file_format: Annotated[Literal["json"], Query(alias="format")] = "json",
+) -> RunFile:
+    """The run file, as `breakeven measure` writes it."""
+    disposition = f'attachment; filename="breakeven-{run_id}.{file_format}"'
+    response.headers["Content-Disposition"] = disposition
+    with service.database.read() as session:
+        return queries.run_file(session, queries.get(session, run_id))

@@ -1,0 +1,39 @@
+"""About how long a run will take, before anything is known of the machine's speed."""
+
+from worker.protocol import Mode, Sweep
+from worker.workloads import WORKLOADS
+
+# Modest rates, in bytes and FLOPs a second. They never enter a result.
+_RATES: dict[Mode, tuple[float, float]] = {
+    "cpu": (6e9, 1e11),
+    "resident": (5e11, 5e12),
+    "pinned": (15e9, 5e12),
+    "pageable": (3e9, 5e12),
+}
+_SHORTEST_VISIT = 0.003
+_CALLS_TO_CHECK = 4
+_SHARE_OF_ALLOWANCE_USED = 0.9
+
+
+def estimate_seconds(sweeps: list[Sweep], *, with_gpu: bool) -> float:
+    start_up = 4 if with_gpu else 1
+    return start_up + sum(_sweep_seconds(sweep, with_gpu) for sweep in sweeps)
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 90:
+        return f"about {max(5, 5 * round(seconds / 5))} s"
+    return f"about {round(seconds / 60)} min"
+
+
+def _sweep_seconds(sweep: Sweep, with_gpu: bool) -> float:
+    workload = WORKLOADS[sweep.workload]
+    modes = [m for variant in workload.variants for m in variant.modes if with_gpu or m == "cpu"]
+    calls = (
+        workload.bytes(shape, sweep.dtype) / _RATES[mode][0]
+        + workload.flops(**shape) / _RATES[mode][1]
+        for mode in modes
+        for shape in sweep.shapes
+    )
+    needed = sum((sweep.rounds + _CALLS_TO_CHECK) * (call + _SHORTEST_VISIT) for call in calls)
+    return min(needed, _SHARE_OF_ALLOWANCE_USED * sweep.seconds)

@@ -1,0 +1,101 @@
+"""Reads the form into a request, noting every mistake by its field."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from pydantic import ValidationError
+from sqlalchemy.orm import Session
+from starlette.datastructures import FormData
+
+from app.analysis import units
+from app.errors import FieldError, field_errors
+from app.runs import operations, planning
+from app.runs.estimate import estimate_seconds, in_words
+from app.runs.requests import MAX_SWEEPS, RunRequest, SweepRequest
+from app.runs.sizes import sweeps_from_text
+from worker.protocol import Dtype
+from worker.workloads.base import Workload
+
+CUSTOM = "custom"
+
+
+@dataclass
+class Reading:
+    request: RunRequest | None = None
+    estimate: str = ""
+    errors: dict[str, str] = field(default_factory=dict)
+    echoes: dict[str, str] = field(default_factory=dict)
+    """How each field of sizes was understood, so that a misreading shows before the run."""
+
+    @contextmanager
+    def noting(self, form_field: str | None = None) -> Iterator[None]:
+        try:
+            yield
+        except FieldError as error:
+            self.errors.setdefault(form_field or error.field, error.message)
+        except ValidationError as error:
+            self.errors |= {form_field or e.field: e.message for e in field_errors(error.errors())}
+
+
+def read_form(session: Session, form: FormData) -> Reading:
+    reading = Reading()
+    fields = {name: form.get(name) or None for name in ("machine", "gpu", "label", "suite")}
+    sweeps = _chosen_sweeps(form, reading) if fields["suite"] == CUSTOM else None
+    with reading.noting():
+        request = RunRequest.model_validate(fields)
+        if reading.errors:
+            return reading
+        if sweeps:
+            request = request.model_copy(update={"suite": None, "sweeps": sweeps})
+        plan = planning.plan(request)
+        _, gpu = operations.choose_target(session, request, plan)
+        reading.request = request
+        reading.estimate = in_words(estimate_seconds(plan, with_gpu=gpu is not None))
+    return reading
+
+
+def _chosen_sweeps(form: FormData, reading: Reading) -> list[SweepRequest]:
+    names, dtypes = form.getlist("workload"), form.getlist("dtype")
+    if not names:
+        reading.errors["workload"] = "Tick at least one workload."
+    if not dtypes:
+        reading.errors["dtype"] = "Tick at least one dtype."
+    sweeps = []
+    for name in dict.fromkeys(names):
+        with reading.noting("workload"):
+            workload = planning.find_workload(str(name))
+            with reading.noting("dtype"):
+                chosen = [planning.find_dtype(workload, str(d)) for d in dict.fromkeys(dtypes)]
+                sweeps += _sweeps_of(workload, chosen, form, reading)
+    if len(sweeps) > MAX_SWEEPS:
+        reading.errors["workload"] = (
+            f"That makes {len(sweeps)} sweeps, and a run holds {MAX_SWEEPS}."
+        )
+    return sweeps
+
+
+def _sweeps_of(
+    workload: Workload, dtypes: list[Dtype], form: FormData, reading: Reading
+) -> list[SweepRequest]:
+    name = f"sizes-{workload.name}"
+    with reading.noting(name):
+        by_dtype = {
+            dtype: sweeps_from_text(str(form.get(name, "")), workload, dtype) for dtype in dtypes
+        }
+        echoes = {dtype: _echo(sweeps, workload) for dtype, sweeps in by_dtype.items()}
+        # A size in bytes is another number of elements in each dtype.
+        if len(distinct := set(echoes.values())) > 1:
+            reading.echoes[name] = ". ".join(
+                f"In {dtype}: {echo}" for dtype, echo in echoes.items()
+            )
+        else:
+            reading.echoes[name] = "".join(distinct)
+        return [sweep for sweeps in by_dtype.values() for sweep in sweeps]
+    return []
+
+
+def _echo(sweeps: list[SweepRequest], workload: Workload) -> str:
+    shapes = [workload.cube(size) for sweep in sweeps for size in sweep.sizes or []]
+    shapes += [shape for sweep in sweeps for shape in sweep.shapes or []]
+    return "; ".join(units.shape({axis: s[axis] for axis in workload.axes}) for s in shapes)

@@ -1,0 +1,128 @@
+"""A worker's hold on a run: claim, report, finish, and what happens when it falls silent.
+
+Every change locks the run's row first, so a cancel, a report and an expiry never interleave.
+"""
+
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from app.database import now
+from app.errors import ConflictError, NotFoundError
+from app.machines.tables import MachineRow
+from app.runs import queries
+from app.runs.operations import add_points
+from app.runs.tables import AttemptRow, RunRow
+from worker.protocol import Claim, Finish, Progress, Receipt, Report
+
+_RETRIES = 1
+
+
+def claim(session: Session, machine: MachineRow, key: UUID, lease_end: datetime) -> Claim | None:
+    """The machine's oldest queued run, unless it is already measuring one."""
+    runs = select(RunRow).filter_by(machine_id=machine.id).with_for_update()
+    if running := session.scalar(runs.filter_by(status="running")):
+        return _claim_on(running) if running.attempts[-1].claim_key == key else None
+    run = session.scalar(runs.filter_by(status="queued").order_by(RunRow.number).limit(1))
+    if not run:
+        return None
+    run.status, run.measured_at = "running", now()
+    run.attempts.append(
+        AttemptRow(
+            number=len(run.attempts) + 1,
+            claim_key=key,
+            lease_ends_at=lease_end,
+            progress=Progress().model_dump(),
+        )
+    )
+    return _claim_on(run)
+
+
+def report(
+    session: Session, machine: MachineRow, run_id: UUID, news: Report, lease_end: datetime
+) -> Receipt:
+    run, attempt = _held(session, machine, run_id, news.attempt)
+    _record(session, run, attempt, news)
+    attempt.lease_ends_at = lease_end
+    return Receipt(cancelled=run.status == "cancelled")
+
+
+def finish(session: Session, machine: MachineRow, run_id: UUID, news: Finish) -> None:
+    run, attempt = _held(session, machine, run_id, news.attempt)
+    if attempt.outcome == news.outcome:
+        return
+    _record(session, run, attempt, news)
+    attempt.outcome, attempt.lease_ends_at = news.outcome, None
+    if run.status != "running":
+        return
+    if news.outcome == "interrupted":
+        run.status = "queued"
+    else:
+        run.status, run.error, run.finished_at = news.outcome, news.error, now()
+
+
+def expire(session: Session, *, ended_before: datetime) -> None:
+    overdue = select(AttemptRow.run_number).where(AttemptRow.lease_ends_at < ended_before)
+    for run in session.scalars(select(RunRow).where(RunRow.number.in_(overdue)).with_for_update()):
+        # A report may have renewed the lease while this waited for the lock.
+        if (end := run.attempts[-1].lease_ends_at) and end < ended_before:
+            _lose(run)
+
+
+def abandon(session: Session, machine: MachineRow) -> None:
+    """For when a machine's worker is known to be dead, so that its lease need not run out."""
+    running = select(RunRow).filter_by(machine_id=machine.id, status="running")
+    for run in session.scalars(running.with_for_update()):
+        _lose(run)
+
+
+def extend_all(session: Session, lease_end: datetime) -> None:
+    """Workers could not report while the service was down, which is no fault of theirs."""
+    is_open = AttemptRow.lease_ends_at.is_not(None)
+    session.execute(update(AttemptRow).where(is_open).values(lease_ends_at=lease_end))
+
+
+def _claim_on(run: RunRow) -> Claim:
+    return Claim(run_id=run.id, attempt=len(run.attempts), gpu_uuid=run.gpu_uuid, sweeps=run.sweeps)
+
+
+def _held(
+    session: Session, machine: MachineRow, run_id: UUID, number: int
+) -> tuple[RunRow, AttemptRow]:
+    run = queries.get(session, run_id, lock=True)
+    if run.machine_id != machine.id or not 1 <= number <= len(run.attempts):
+        raise NotFoundError(f"This machine has no attempt {number} at run {run_id}.")
+    return run, run.attempts[number - 1]
+
+
+def _record(session: Session, run: RunRow, attempt: AttemptRow, news: Report) -> None:
+    if attempt.outcome:
+        raise ConflictError(f"Attempt {attempt.number} has already ended: {attempt.outcome}.")
+    if news.first_point > attempt.point_count:
+        raise ConflictError(f"Points from {attempt.point_count} to {news.first_point} are missing.")
+    for point in news.points:
+        if (
+            not 0 <= point.sweep < len(run.sweeps)
+            or run.sweeps[point.sweep]["workload"] != point.workload
+        ):
+            raise ConflictError(f"Sweep {point.sweep} of this run is not {point.workload}.")
+    add_points(session, attempt, news.points[attempt.point_count - news.first_point :])
+    attempt.progress = news.progress.model_dump()
+    if news.environment:
+        attempt.environment = news.environment.model_dump()
+    # The list only grows, so a shorter one is a late repeat.
+    if len(news.skipped) > len(attempt.skipped):
+        attempt.skipped = [skip.model_dump() for skip in news.skipped]
+
+
+def _lose(run: RunRow) -> None:
+    run.attempts[-1].outcome, run.attempts[-1].lease_ends_at = "lost", None
+    if run.status != "running":
+        return
+    if sum(attempt.outcome == "lost" for attempt in run.attempts) <= _RETRIES:
+        run.status = "queued"
+    else:
+        run.status, run.finished_at = "failed", now()
+        run.error = "The worker was lost twice during this run. Check that its machine stays up."

@@ -1,0 +1,92 @@
+"""Submitting, cancelling and storing runs."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from sqlalchemy.orm import Session
+
+from app.database import now
+from app.errors import ConflictError
+from app.machines import operations as machines
+from app.machines.tables import MachineRow
+from app.runs import planning, queries
+from app.runs.files import RunFile, RunHeading
+from app.runs.requests import RunRequest
+from app.runs.schemas import Run, Source
+from app.runs.tables import AttemptRow, PointRow, RunRow
+from app.service import Service
+from worker.protocol import Gpu, Hardware, Point, Sweep
+
+
+def submit(service: Service, request: RunRequest) -> Run:
+    return _enqueue(service, request, planning.plan(request))
+
+
+def run_again(service: Service, run_id: UUID) -> Run:
+    with service.database.read() as session:
+        old = queries.get(session, run_id)
+        if old.source != "measured":
+            raise ConflictError("This run was measured elsewhere, so it cannot be run again here.")
+        request = RunRequest(
+            machine=old.machine, gpu=old.gpu_uuid or "none", label=old.label, suite=old.suite
+        )
+        sweeps = [Sweep.model_validate(sweep) for sweep in old.sweeps]
+    return _enqueue(service, request, sweeps)
+
+
+def choose_target(
+    session: Session, request: RunRequest, sweeps: list[Sweep]
+) -> tuple[MachineRow, Gpu | None]:
+    machine = machines.choose(session, request.machine)
+    return machine, planning.choose_gpu(
+        Hardware.model_validate(machine.hardware), request.gpu, sweeps
+    )
+
+
+def _enqueue(service: Service, request: RunRequest, sweeps: list[Sweep]) -> Run:
+    with service.database.write() as session:
+        machine, gpu = choose_target(session, request, sweeps)
+        row = RunRow(
+            status="queued",
+            source="measured",
+            machine_id=machine.id,
+            machine=machine.name,
+            gpu_uuid=gpu.uuid if gpu else None,
+            gpu_name=gpu.name if gpu else None,
+            label=request.label or "",
+            suite=request.suite or None,
+            sweeps=[sweep.model_dump() for sweep in sweeps],
+            workloads=[workload.model_dump() for workload in planning.describe_workloads(sweeps)],
+        )
+        session.add(row)
+        session.flush()
+        run = queries.describe(session, row)
+    # Only now, or the worker could look before the run is there.
+    service.wakeups.wake(machine.id)
+    return run
+
+
+def cancel(session: Session, run_id: UUID) -> Run:
+    """A running run's worker hears of it in the reply to its next report."""
+    row = queries.get(session, run_id, lock=True)
+    if row.status in ("queued", "running"):
+        row.status, row.finished_at = "cancelled", now()
+    return Run.of(row, None)
+
+
+def store(session: Session, file: RunFile, source: Source) -> None:
+    attempt = AttemptRow(
+        number=1, outcome=file.status, **file.model_dump(include={"environment", "skipped"})
+    )
+    columns = file.model_dump(include={*RunHeading.model_fields, "sweeps", "workloads"})
+    session.add(RunRow(source=source, submitted_at=file.measured_at, attempts=[attempt], **columns))
+    session.flush()
+    add_points(session, attempt, file.points)
+
+
+def add_points(session: Session, attempt: AttemptRow, points: Sequence[Point]) -> None:
+    session.add_all(
+        PointRow(attempt_id=attempt.id, position=position, **dict(point))
+        for position, point in enumerate(points, start=attempt.point_count)
+    )
+    attempt.point_count += len(points)

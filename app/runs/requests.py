@@ -1,0 +1,67 @@
+"""What people ask for. `planning` checks it against the workloads."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from app.text import Keyword, Line, fold
+from worker.protocol import Load
+
+MAX_SWEEPS = 32
+MAX_SHAPES = 64
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("Use a number, not true or false.")
+    return value
+
+
+def _index_as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+GpuChoice = Annotated[Line, BeforeValidator(_index_as_text, json_schema_input_type=int | str)]
+
+
+class SweepRequest(BaseModel):
+    """Give `shapes`, or `sizes` that vary the `axes` of a base `shape`, or neither."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    workload: Keyword
+    dtype: Keyword
+    load: Annotated[Load, BeforeValidator(fold)] = "burst"
+    shapes: list[dict[Keyword, Whole]] | None = Field(
+        default=None, min_length=1, max_length=MAX_SHAPES
+    )
+    sizes: list[Whole] | None = Field(
+        default=None,
+        min_length=1,
+        max_length=MAX_SHAPES,
+        description="Left out, the workload's own ladder.",
+    )
+    axes: list[Keyword] | None = Field(
+        default=None,
+        min_length=1,
+        description="Left out, the axes that `shape` does not fix, or all.",
+    )
+    shape: dict[Keyword, Whole] | None = None
+
+
+class RunRequest(BaseModel):
+    """Give `suite` or `sweeps`."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={"examples": [{"suite": "quick", "label": "first try"}]},
+    )
+
+    machine: Line | None = Field(default=None, description="Needed only if there are several.")
+    gpu: GpuChoice | None = Field(
+        default=None, description='An index, a UUID or "none". Needed only if there are several.'
+    )
+    label: Line | None = None
+    suite: Keyword | None = None
+    sweeps: list[SweepRequest] | None = Field(default=None, min_length=1, max_length=MAX_SWEEPS)

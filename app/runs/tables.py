@@ -1,0 +1,96 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID, uuid4
+
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.database import Table, now
+from app.machines.tables import MachineRow
+
+_RUNNING = text("status = 'running'")
+
+
+class RunRow(Table):
+    __tablename__ = "runs"
+    __table_args__ = (
+        Index(None, "machine_id", "status"),
+        Index(
+            "one_running_run_per_machine",
+            "machine_id",
+            unique=True,
+            sqlite_where=_RUNNING,
+            postgresql_where=_RUNNING,
+        ),
+    )
+
+    # The order of arrival, which queues and lists follow.
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[UUID] = mapped_column(unique=True, default=uuid4)
+    status: Mapped[str] = mapped_column(index=True)
+    source: Mapped[str]
+    # A run from a file has a machine's name, but no machine here.
+    machine_id: Mapped[int | None] = mapped_column(ForeignKey(MachineRow.id))
+    machine: Mapped[str]
+    gpu_uuid: Mapped[str | None]
+    gpu_name: Mapped[str | None]
+    batch_id: Mapped[UUID | None]
+    label: Mapped[str]
+    suite: Mapped[str | None]
+    sweeps: Mapped[list[Any]]
+    workloads: Mapped[list[Any]]
+    error: Mapped[str | None]
+    submitted_at: Mapped[datetime] = mapped_column(default=now)
+    measured_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+    attempts: Mapped[list["AttemptRow"]] = relationship(
+        order_by="AttemptRow.number", lazy="selectin", cascade="all, delete", passive_deletes=True
+    )
+
+    @property
+    def shown_attempt(self) -> "AttemptRow | None":
+        """Attempts never mix: a run shows its successful one, or else its fullest."""
+        return max(
+            self.attempts,
+            key=lambda a: (a.outcome == "succeeded", a.point_count, a.number),
+            default=None,
+        )
+
+
+class AttemptRow(Table):
+    __tablename__ = "attempts"
+    __table_args__ = (UniqueConstraint("run_number", "number"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_number: Mapped[int] = mapped_column(ForeignKey(RunRow.number, ondelete="CASCADE"))
+    number: Mapped[int]
+    claim_key: Mapped[UUID | None]
+    lease_ends_at: Mapped[datetime | None] = mapped_column(index=True)
+    # The worker's outcome, or "lost" when its lease ran out. Null while it is open.
+    outcome: Mapped[str | None]
+    progress: Mapped[dict[str, Any] | None]
+    environment: Mapped[dict[str, Any] | None]
+    skipped: Mapped[list[Any]] = mapped_column(default=list)
+    point_count: Mapped[int] = mapped_column(default=0)
+
+
+class PointRow(Table):
+    __tablename__ = "points"
+
+    attempt_id: Mapped[int] = mapped_column(
+        ForeignKey(AttemptRow.id, ondelete="CASCADE"), primary_key=True
+    )
+    position: Mapped[int] = mapped_column(primary_key=True)
+    sweep: Mapped[int]
+    workload: Mapped[str]
+    variant: Mapped[str]
+    dtype: Mapped[str]
+    mode: Mapped[str]
+    load: Mapped[str]
+    shape: Mapped[dict[str, Any]]
+    size: Mapped[int | None] = mapped_column(BigInteger)
+    rounds: Mapped[list[Any]]
+    flops: Mapped[int] = mapped_column(BigInteger)
+    bytes: Mapped[int] = mapped_column(BigInteger)
+    flags: Mapped[list[Any]]

@@ -1,0 +1,52 @@
+// The new-run form: shows the chosen machine's GPUs, and asks the server how it reads the fields.
+
+const form = document.getElementById("new-run");
+const { machine, gpu } = form.elements;
+let timer;
+let latest;
+
+function showMachine() {
+  for (const element of form.querySelectorAll("[data-machine]")) {
+    element.hidden = element.disabled = element.dataset.machine !== machine.value;
+  }
+}
+
+function chooseFirstGpu() {
+  gpu.value = [...gpu.options].find((option) => !option.hidden).value;
+}
+
+async function preview() {
+  const body = new URLSearchParams(new FormData(form));
+  const request = (latest = fetch("/runs/new/preview", { method: "POST", body }));
+  const response = await request;
+  if (!response.ok) return;
+  const { estimate, errors, echoes } = await response.json();
+  if (request !== latest) return;
+
+  for (const note of form.querySelectorAll("[data-note]")) {
+    const name = note.dataset.note;
+    note.textContent = errors[name] ?? echoes[name] ?? "";
+    note.classList.toggle("error", name in errors);
+    form.querySelector(`[aria-describedby="${note.id}"]`)?.setAttribute("aria-invalid", name in errors);
+  }
+  form.elements.estimate.value = estimate;
+  form.elements.estimate.parentNode.hidden = !estimate;
+}
+
+form.addEventListener("input", ({ target }) => {
+  if (target === machine) {
+    showMachine();
+    chooseFirstGpu();
+  }
+  // Typing a workload's sizes means wanting that workload.
+  if (target.matches(".workload [type=text]") && target.value) {
+    target.closest(".workload").querySelector("[type=checkbox]").checked = true;
+  }
+  clearTimeout(timer);
+  timer = setTimeout(preview, 300);
+});
+
+showMachine();
+if (gpu.selectedOptions[0].hidden) chooseFirstGpu();
+form.querySelector("[aria-invalid=true]")?.focus();
+if (!form.querySelector(".error")) preview();

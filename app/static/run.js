@@ -1,0 +1,57 @@
+// A run's page: follows links to a chart, and keeps up with the run while it is live.
+
+import { drawCharts, forgetCharts, showPanel } from "./charts.js";
+
+const status = document.getElementById("status");
+const results = document.getElementById("results");
+const state = () => status.firstElementChild.dataset;
+
+function show(figureId) {
+  const figure = document.getElementById(figureId);
+  if (figure?.matches("figure")) showPanel(figure.closest(".panel"));
+  return figure;
+}
+
+function followLink() {
+  const target = show(location.hash.slice(1));
+  drawCharts();
+  target?.scrollIntoView();
+}
+
+async function part(name) {
+  const response = await fetch(`${location.pathname}/${name}`);
+  if (!response.ok) throw new Error(response.statusText);
+  return response.text();
+}
+
+async function refreshResults() {
+  const html = await part("results");
+  const open = [...results.querySelectorAll(".panel:not([hidden]) figure")].map((f) => f.id);
+  forgetCharts();
+  results.innerHTML = html;
+  open.forEach(show);
+  drawCharts();
+}
+
+async function keepUp() {
+  let pointsShown = state().points;
+  while (state().active === "true") {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    let answered = true;
+    try {
+      status.innerHTML = await part("status");
+      if (state().active === "false") return location.reload();
+      if (state().points !== pointsShown) {
+        await refreshResults();
+        pointsShown = state().points;
+      }
+    } catch {
+      answered = false;
+    }
+    document.getElementById("unreachable").hidden = answered;
+  }
+}
+
+addEventListener("hashchange", followLink);
+followLink();
+keepUp();

@@ -1,0 +1,40 @@
+"""Renders pages."""
+
+from datetime import datetime
+from importlib import metadata
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app import glossary
+from app.analysis import units
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+_pages = Environment(
+    loader=PackageLoader("app"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_pages.globals.update(glossary=glossary, plotly_version=metadata.version("plotly"))
+_pages.filters.update(
+    day=_day,
+    moment=lambda moment: f"{_day(moment)}, {moment:%H:%M} UTC",
+    digits=units.digits,
+    duration=units.duration,
+    rate=units.rate,
+    rough_size=units.rough_size,
+    shape=units.shape,
+    size_in_bytes=units.size_in_bytes,
+)
+
+
+def render(template: str, /, status: int = 200, **context: object) -> HTMLResponse:
+    # Going back must not show a run's state from before.
+    headers = {"Cache-Control": "no-cache"}
+    return HTMLResponse(_pages.get_template(template).render(context), status, headers)

@@ -1,0 +1,25 @@
+"""The kinds of text that people give us."""
+
+import unicodedata
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, StringConstraints
+
+
+def _one_line(text: str) -> str:
+    # PostgreSQL cannot store a NUL, and a terminal would obey an escape.
+    if any(unicodedata.category(character) == "Cc" for character in text):
+        raise ValueError("Use one line of text, without control characters.")
+    return text
+
+
+def fold(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_one_line)
+]
+MachineName = Annotated[Line, StringConstraints(min_length=1)]
+Keyword = Annotated[Line, BeforeValidator(fold)]
+"""A name of ours, such as a workload's, in any letter case."""
