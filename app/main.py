@@ -11,6 +11,7 @@ from fastapi_offline import FastAPIOffline
 from sqlalchemy import text
 
 from app import home, problems
+from app.body_limit import BodyLimit
 from app.charts import library
 from app.machines import api as machines_api
 from app.runs import api as runs_api
@@ -18,8 +19,6 @@ from app.runs import catalog_api, form_pages, pages, references, worker_api
 from app.runs.sweeper import sweeping
 from app.same_origin import SameOrigin
 from app.service import CurrentService, Service
-
-MAX_BODY_BYTES = 1_000_000
 
 
 def create_app(service: Service) -> FastAPI:
@@ -37,10 +36,10 @@ def create_app(service: Service) -> FastAPI:
         lifespan=lifespan,
         redoc_url=None,
         favicon_url="/static/icon.svg",
-        max_body_size=MAX_BODY_BYTES,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
+    app.add_middleware(BodyLimit)
     app.add_middleware(GZipMiddleware, compresslevel=5)
     app.add_middleware(SameOrigin, allowed_hosts=service.settings.allowed_hosts)
     problems.install(app)

@@ -84,7 +84,7 @@ def _judge(
     first_win = min(i for i in wins if i > last_loss)
     before = max((i for i in behind if i < first_win), default=None)
     if before is None:
-        return "always", None
+        return "unclear", None
     size = _crossing(sizes, median, before)
     doubt = (sizes[before + 1] / sizes[before]) ** _STEP_DOUBT
     floor = sizes[max(last_loss, 0)]

@@ -99,19 +99,39 @@ def peak_in_words(peak: Peak) -> str:
 
 
 def about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover]) -> str:
-    """The race that the reader's own code would run, then best against best."""
+    """The race that the reader's own code would run, then best against best if that differs."""
     plain = [c for c in crossovers if c.subject.variant != BEST]
     best = [c for c in crossovers if c.subject.variant == BEST]
-
-    def clauses(group: list[Crossover]) -> str:
-        return _join([f"{_verdict(c, sweep)} {_WAYS[c.subject.mode]}" for c in group])
-
-    sentences = [f"plain CuPy {clauses(plain)}."] if plain else []
-    if [_verdict(c, sweep) for c in best] != [_verdict(c, sweep) for c in plain]:
-        sentences.append(f"Best against best, the GPU {clauses(best)}.")
     fixed = {a: n for a, n in sweep.plan.shapes[0].items() if a not in sweep.plan.axes}
-    where = "".join(f", {axis} = {length:,}" for axis, length in fixed.items())
-    return f"For {_subject(sweep)}{where}, against plain NumPy, " + " ".join(sentences)
+    where = f" with {_join([f'{a} = {n:,}' for a, n in fixed.items()])}" if fixed else ""
+    races = [_race("plain CuPy", "plain NumPy", plain, sweep)] if plain else []
+    if _race("", "", best, sweep) != _race("", "", plain, sweep):
+        races.append(_race("the GPU", "the CPU", best, sweep))
+    return f"For {_subject(sweep)}{where}, " + " Best against best, ".join(races)
+
+
+def _race(subject: str, against: str, crossovers: list[Crossover], sweep: MeasuredSweep) -> str:
+    def size(text: str) -> str:
+        axes = sweep.plan.axes
+        return f"{text} {axes[0]}" if len(sweep.workload.axes) == 1 else " = ".join([*axes, text])
+
+    wins: list[str] = []
+    others = []
+    for crossover in crossovers:
+        way = _WAYS[crossover.subject.mode]
+        if crossover.size:
+            estimate = units.rough_size(crossover.size)
+            wins.append(f"from about {estimate if wins else size(estimate)} {way}")
+        elif crossover.verdict == "always":
+            wins.append(
+                f"from the smallest size measured ({size(f'{crossover.smallest:,}')}) {way}"
+            )
+        else:
+            outcome = "never wins" if crossover.verdict == "never" else "has no clear, lasting lead"
+            others.append(f"{outcome} {way} (measured up to {size(f'{crossover.largest:,}')})")
+    if not wins:
+        return f"{subject} {_join(others)} against {against}."
+    return f"{subject} beats {against} {_join(wins)}." + (f" It {_join(others)}." if others else "")
 
 
 def about_largest_shape(sweep: MeasuredSweep, races: list[Race]) -> str | None:
@@ -133,19 +153,6 @@ def about_largest_shape(sweep: MeasuredSweep, races: list[Race]) -> str | None:
 def _subject(sweep: MeasuredSweep) -> str:
     name = sweep.workload.name if sweep.workload.kind == "transfer" else sweep.workload.formula
     return f"{name} in {sweep.plan.dtype}"
-
-
-def _verdict(crossover: Crossover, sweep: MeasuredSweep) -> str:
-    def size(text: str) -> str:
-        axes = sweep.plan.axes
-        return f"{text} {axes[0]}" if len(sweep.workload.axes) == 1 else " = ".join([*axes, text])
-
-    if crossover.size:
-        return f"wins from about {size(units.rough_size(crossover.size))}"
-    if crossover.verdict == "always":
-        return f"wins at every size measured, from {size(f'{crossover.smallest:,}')},"
-    outcome = "never wins" if crossover.verdict == "never" else "has no lasting lead"
-    return f"{outcome} up to {size(f'{crossover.largest:,}')}"
 
 
 def _outcome(heat: Heat) -> str:

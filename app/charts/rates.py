@@ -12,16 +12,18 @@ from worker.protocol import Point
 
 def rate_chart(sweep: MeasuredSweep, peaks: list[Peak]) -> Chart:
     kind = sweep.workload.kind
+    # The legend gives every peak. A label on any but the highest would cross other curves.
+    label = max((p for p in peaks if p.sweep == sweep.index), key=lambda p: p.value, default=None)
     traces = []
     for points in curves(sweep.points).values():
         # With copies, element-wise work shows the link's speed and says nothing of memory.
         if kind != "memory" or points[0].mode in ("cpu", "resident"):
-            traces += _curve(points, sweep, peaks)
+            traces += _curve(points, sweep, label)
     layout = parts.layout(sweep, unit_of(sweep), log_y=kind != "transfer")
     return Chart(f"{sweep.title}: {sweep.workload.formula}", {"data": traces, "layout": layout})
 
 
-def _curve(points: list[Point], sweep: MeasuredSweep, peaks: list[Peak]) -> list[Json]:
+def _curve(points: list[Point], sweep: MeasuredSweep, label: Peak | None) -> list[Json]:
     unit, mode = unit_of(sweep), points[0].mode
     rates = [rate_of(point, unit) for point in points]
     top = top_of(points, sweep)
@@ -42,17 +44,16 @@ def _curve(points: list[Point], sweep: MeasuredSweep, peaks: list[Peak]) -> list
         hollow=["in_cache" in point.flags for point in points],
     )
     if top:
-        key = top.sweep, top.variant, top.mode, top.shape
-        headline = [p for p in peaks if (p.sweep, p.variant, p.mode, p.shape) == key]
         star = parts.decoration(name) | {
             "mode": "markers+text",
             "x": [parts.x_of(top, sweep)],
             "y": [rate_of(top, unit)],
-            "text": [f"<b>{peak_in_words(peak)}</b>" for peak in headline],
             "textposition": "top left",
             "cliponaxis": False,
             "marker": {"symbol": "star", "size": 14, "color": parts.COLOURS[mode]},
         }
+        if label and (label.variant, label.mode) == (top.variant, top.mode):
+            star["text"] = [f"<b>{peak_in_words(label)}</b>"]
         traces.append(star)
     return traces
 

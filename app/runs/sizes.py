@@ -13,6 +13,8 @@ from worker.protocol import Dtype, Shape
 from worker.workloads.base import Workload
 
 MAX_CHARACTERS = 2000
+# Planning refuses this like anything larger, so arithmetic can stop here.
+_FAR_TOO_LARGE = 2**62
 
 _COUNTS = {"": 1, "k": 10**3, "m": 10**6, "million": 10**6, "g": 10**9, "billion": 10**9}
 _BYTES = {"b": 1, "bytes": 1} | {
@@ -154,13 +156,12 @@ def _count(word: str, within: str | None = None) -> int:
     count = amount * _COUNTS[unit]
     if count != count.to_integral_value():
         raise _UnreadableError(f"A size must be a whole number, not {word}.")
-    # Any excess is refused later, and Python will not print an integer of unbounded length.
-    return int(min(count, Decimal(10**18)))
+    return int(min(count, Decimal(_FAR_TOO_LARGE)))
 
 
 def _size_for_bytes(count: Decimal, word: str, workload: Workload, dtype: Dtype) -> int:
     """The largest size at which no one array takes more than this."""
-    sizes = range(1, workload.max_size + 1)
+    sizes = range(1, _FAR_TOO_LARGE)
     size = bisect_right(
         sizes, int(count), key=lambda n: max(workload.array_bytes(workload.cube(n), dtype))
     )

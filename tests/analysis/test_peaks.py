@@ -1,0 +1,48 @@
+import pytest
+
+from app.analysis.findings import find
+from tests.support import evidence_of, point_of
+
+
+def at_rate(workload, variant, mode, size, gbps, flags=()):
+    seconds = point_of(workload, variant, mode, size, 1.0).bytes / gbps / 1e9
+    return point_of(workload, variant, mode, size, seconds, flags)
+
+
+def peaks(*points):
+    return {(p.quantity, p.side): round(p.value, 6) for p in find(evidence_of(list(points))).peaks}
+
+
+def test_the_cache_does_not_pass_for_memory():
+    assert peaks(
+        at_rate("triad", "tuned", "resident", 2**20, 9000, ["in_cache"]),
+        at_rate("triad", "tuned", "resident", 2**28, 3000),
+        at_rate("triad", "cupy", "resident", 2**28, 1200),
+        at_rate("triad", "all_cores", "cpu", 2**28, 50),
+    ) == {("memory", "gpu"): 3000, ("memory", "cpu"): 50}
+
+
+def test_with_every_size_in_the_cache_there_is_no_peak_and_a_reason():
+    findings = find(evidence_of([at_rate("triad", "numpy", "cpu", 2**10, 90, ["in_cache"])]))
+    assert findings.peaks == []
+    assert any("CPU’s memory has no figure" in sentence for sentence in findings.sentences)
+
+
+def test_transfer_peaks_come_from_large_arrays_of_the_named_variants():
+    assert peaks(
+        at_rate("download", "reuse", "pinned", 2**26, 50),
+        at_rate("download", "allocate", "pinned", 2**26, 51),
+        at_rate("download", "reuse", "pageable", 2**26, 12),
+        at_rate("download", "allocate", "pageable", 2**20, 11),
+        at_rate("download", "allocate", "pageable", 2**26, 2),
+    ) == {("download", "gpu"): 50, ("download_pageable", "gpu"): 2}
+
+
+@pytest.mark.parametrize(
+    ("rates", "provisional"), [([50], True), ([30, 50], True), ([48, 50], False), ([50, 30], False)]
+)
+def test_a_peak_on_a_rising_curve_is_only_a_lower_bound(rates, provisional):
+    points = [at_rate("upload", "reuse", "pinned", 2 ** (26 + i), r) for i, r in enumerate(rates)]
+    findings = find(evidence_of(points))
+    assert findings.peaks[0].provisional == provisional
+    assert ("at least 50.0 GB/s" in findings.sentences[0]) == provisional

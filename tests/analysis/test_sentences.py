@@ -1,0 +1,63 @@
+import pytest
+
+from app.analysis import units
+from app.analysis.findings import find
+from tests.support import evidence_of, point_of
+from worker.protocol import Skip
+
+
+def sentences(sizes, skipped=(), **times):
+    points = [
+        point_of("add", "numpy" if mode == "cpu" else "cupy", mode, size, time)
+        for mode, curve in times.items()
+        for size, time in zip(sizes, curve, strict=True)
+    ]
+    return find(evidence_of(points, skipped)).sentences
+
+
+def test_a_crossover_names_both_contestants_and_how_the_data_travels():
+    assert sentences([100, 10_000], cpu=[1, 4], resident=[2, 2], pageable=[8, 8]) == [
+        "For A + B in float32, plain CuPy beats plain NumPy from about 1,000 elements with the "
+        "data already on the GPU. It never wins with pageable copies "
+        "(measured up to 10,000 elements)."
+    ]
+
+
+def test_a_single_size_gets_times_and_ratios():
+    assert sentences([100], cpu=[2e-3], resident=[1e-4], pinned=[2.02e-3], pageable=[5e-3]) == [
+        "For A + B in float32 at 100 elements, NumPy takes 2.00 ms; CuPy takes 100 µs with the "
+        "data already on the GPU (20.0× faster), 2.02 ms with pinned copies (too close to call), "
+        "and 5.00 ms with pageable copies (2.50× slower)."
+    ]
+
+
+def test_a_wrong_result_comes_before_everything():
+    skip = Skip(
+        sweep=0,
+        workload="add",
+        dtype="float32",
+        variant="tuned",
+        mode="resident",
+        shapes=[{"elements": 1}],
+        cause="wrong_result",
+        reason="Element 0 is 1.",
+    )
+    assert sentences([100], [skip], cpu=[1])[0].startswith(
+        "add (tuned, float32) gave a wrong result"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (units.rate(3057.4, "GB/s"), "3,060 GB/s"),
+        (units.rate(999.7, "GFLOPS"), "1.00 TFLOPS"),
+        (units.rate(0.04029, "GFLOPS"), "0.0403 GFLOPS"),
+        (units.duration(9.996e-6), "10.0 µs"),
+        (units.duration(1234), "1,230 s"),
+        (units.size_in_bytes(2**30), "1.07 GB"),
+        (units.rough_size(56_789), "57,000"),
+    ],
+)
+def test_numbers_have_three_digits_and_a_fitting_unit(text, expected):
+    assert text == expected

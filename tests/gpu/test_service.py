@@ -1,0 +1,31 @@
+import subprocess
+
+import psutil
+import pytest
+
+from tests.support import breakeven
+
+pytestmark = pytest.mark.gpu
+
+
+def test_a_run_goes_from_http_to_the_gpu_and_back(up):
+    sweep = {"workload": "matmul", "dtype": "float32", "sizes": [16, 128, 1024]}
+    run = up.ended(up.submit(sweep, gpu=0))
+    findings = up.api.get(f"/runs/{run['id']}/findings").json()
+    assert (run["status"], run["skipped"]) == ("succeeded", [])
+    assert run["gpu_uuid"] in subprocess.check_output(["nvidia-smi", "-L"], text=True)
+    assert {peak["side"] for peak in findings["peaks"]} == {"cpu", "gpu"}
+    assert len(findings["crossovers"]) == 6
+
+    service = psutil.Process(up.process.pid)
+    assert service.children() == []
+    assert not any("libcuda" in mapped.path for mapped in service.memory_maps())
+
+
+def test_float32_stays_float32_whatever_the_environment_says(monkeypatch, tmp_path):
+    monkeypatch.setenv("CUPY_TF32", "1")
+    monkeypatch.setenv("NVIDIA_TF32_OVERRIDE", "1")
+    command = breakeven("measure", "matmul", "--shape", 1024, "--dtype", "float32", "--gpu", 0)
+    output = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert "Wrote 5 points" in output
+    assert "wrong" not in output

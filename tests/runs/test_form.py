@@ -1,0 +1,87 @@
+import html
+import re
+
+import pytest
+
+from tests.support import with_gpus
+
+FORM = {
+    "machine": "bench",
+    "gpu": "none",
+    "suite": "custom",
+    "dtype": ["float32"],
+    "workload": ["add"],
+}
+
+
+def note(page, name):
+    return html.unescape(re.search(rf'id="note-{name}"[^>]*>([^<]*)', page.text)[1])
+
+
+def test_the_form_offers_every_workload_and_gpu(client, join):
+    join("dual", with_gpus(2))
+    page = client.get("/runs/new").text
+    workloads = [workload["name"] for workload in client.get("/api/v1/workloads").json()["items"]]
+    assert re.findall(r'name="workload" value="(\w+)"', page) == workloads
+    assert "GPU-1abc" in page
+
+
+def test_chosen_workloads_become_a_sweep_for_each_dtype(client):
+    chosen = {"dtype": ["float64", "float32"], "sizes-add": "1 MiB", "sizes-matmul": "not ticked"}
+    page = client.post("/runs/new", data=FORM | chosen)
+    sweeps = client.get(f"/api/v1{page.url.path}/export").json()["sweeps"]
+    assert [s["shapes"] for s in sweeps] == [[{"elements": 2**17}], [{"elements": 2**18}]]
+    assert "Next in the queue of bench" in " ".join(page.text.split())
+
+
+def test_every_mistake_is_shown_beside_its_field_and_the_input_is_kept(client):
+    typed = {
+        "workload": ["add", "matmul"],
+        "sizes-add": '"><b>',
+        "sizes-matmul": "0",
+        "label": "x" * 201,
+    }
+    page = client.post("/runs/new", data=FORM | typed)
+    assert page.status_code == 422
+    assert "is not a size" in note(page, "sizes-add")
+    assert "1 or more" in note(page, "sizes-matmul")
+    assert "200" in note(page, "label")
+    assert 'value="&#34;&gt;&lt;b&gt;"' in page.text
+    assert 'value="matmul" checked' in page.text
+    assert client.get("/api/v1/runs").json()["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("workload", []),
+        ("workload", ["fft"]),
+        ("dtype", []),
+        ("dtype", ["int8"]),
+        ("machine", "gone"),
+        ("gpu", "3"),
+        ("suite", ""),
+    ],
+)
+def test_a_wrong_choice_is_shown_beside_its_field(client, name, value):
+    assert note(client.post("/runs/new", data=FORM | {name: value}), name)
+
+
+def test_the_preview_estimates_the_time_and_repeats_what_it_read(client):
+    def preview(**fields):
+        return client.post("/runs/new/preview", data=FORM | fields).json()
+
+    small = preview(**{"sizes-add": "4000x300"})
+    assert (small["estimate"], small["echoes"]) == (
+        "about 5 s",
+        {"sizes-add": "1,200,000 elements"},
+    )
+    assert preview(suite="full")["estimate"].endswith("min")
+
+
+def test_run_again_queues_the_same_sweeps(client):
+    first = client.post("/runs/new", data=FORM | {"sizes-add": "77", "label": "again"}).url.path
+    second = client.post(f"{first}/again").url.path
+    old, new = (client.get(f"/api/v1{path}/export").json() for path in (first, second))
+    assert new.pop("id") != old.pop("id")
+    assert new == old

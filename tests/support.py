@@ -1,0 +1,146 @@
+"""Helpers that tests share."""
+
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+import time
+
+import httpx2
+import psutil
+import pytest
+
+from app.analysis.evidence import Evidence
+from worker.protocol import Cpu, Gpu, Hardware, Point, Sweep
+from worker.workloads import WORKLOADS
+
+CPU = Cpu(name="Test CPU", cores=4, cache_bytes=2**24, memory_bytes=2**34)
+NO_GPU = Hardware(cpu=CPU, gpus=[], no_gpu_reason="No NVIDIA driver was found.")
+TINY = {"workload": "add", "dtype": "float32", "sizes": [1000, 4000]}
+# Long enough to interrupt, after a first sweep whose points must survive that.
+SLOW = [TINY, *({"workload": "matmul", "dtype": d} for d in ("float32", "float64"))]
+
+
+def with_gpus(count):
+    gpus = [
+        Gpu(
+            index=i,
+            uuid=f"GPU-{i}abc",
+            name="Test GPU",
+            compute_capability="9.0",
+            cache_bytes=2**20,
+            memory_bytes=2**33,
+        )
+        for i in range(count)
+    ]
+    return Hardware(cpu=CPU, gpus=gpus)
+
+
+def missing(reason):
+    """On a user's machine a missing program skips the test. In CI it is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def breakeven(*arguments):
+    places = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    return [shutil.which("breakeven", path=places), *map(str, arguments)]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def sweep_of(workload, sizes, dtype="float32", rounds=3, seconds=60):
+    return Sweep(
+        workload=workload,
+        dtype=dtype,
+        axes=list(WORKLOADS[workload].axes),
+        shapes=[WORKLOADS[workload].cube(size) for size in sizes],
+        rounds=rounds,
+        seconds=seconds,
+    )
+
+
+def point_of(workload, variant, mode, size, rounds, flags=()):
+    shape = WORKLOADS[workload].cube(size)
+    return Point(
+        sweep=0,
+        workload=workload,
+        variant=variant,
+        dtype="float32",
+        mode=mode,
+        shape=shape,
+        size=size,
+        rounds=rounds if isinstance(rounds, list) else [rounds],
+        flops=WORKLOADS[workload].flops(**shape),
+        bytes=WORKLOADS[workload].bytes(shape, "float32"),
+        flags=list(flags),
+    )
+
+
+def evidence_of(points, skipped=()):
+    name = points[0].workload
+    return Evidence(
+        environment=None,
+        workloads=[WORKLOADS[name].describe()],
+        sweeps=[sweep_of(name, sorted({point.size for point in points}))],
+        skipped=list(skipped),
+        points=points,
+    )
+
+
+class Up:
+    """A real `breakeven up`, on loopback."""
+
+    def __init__(self, data_dir):
+        self.data_dir = data_dir
+
+    def start(self):
+        command = breakeven("up", "--port", 0, "--data-dir", self.data_dir)
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.greeting = ""
+        for line in self.process.stdout:
+            self.greeting += line
+            if address := re.search(r"http\S+", line):
+                self.url = address[0]
+                self.api = httpx2.Client(base_url=f"{self.url}/api/v1", trust_env=False)
+                return self
+        raise AssertionError(f"It did not start: {self.greeting}")
+
+    def stop(self):
+        self.api.close()
+        self.process.terminate()
+        self.process.communicate(timeout=20)
+
+    def submit(self, *sweeps, gpu="none"):
+        answer = self.api.post("/runs", json={"sweeps": sweeps, "gpu": gpu})
+        assert answer.status_code == 202, answer.text
+        return answer.json()["id"]
+
+    def run(self, run_id):
+        return self.api.get(f"/runs/{run_id}").json()
+
+    def ended(self, run_id):
+        eventually(lambda: self.run(run_id)["status"] not in ("queued", "running"))
+        return self.run(run_id)
+
+    def measuring_process(self, run_id):
+        """Once the run has points to lose."""
+        eventually(lambda: self.run(run_id)["point_count"])
+        [child] = psutil.Process(self.process.pid).children()
+        return child
+
+
+on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)

@@ -1,0 +1,108 @@
+"""The pages, in Chromium, against a real `breakeven up`."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import SLOW, TINY, missing
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        missing("Chromium is not on the PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser, up):
+    """Fails the test if a script errs or anything is asked of another host."""
+    faults = []
+    with browser.new_context(base_url=up.url) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "console",
+            lambda line: (
+                line.type == "error" and "422" not in line.text and faults.append(line.text)
+            ),
+        )
+        own = (up.url, "data:", "blob:")
+        page.on(
+            "request", lambda request: request.url.startswith(own) or faults.append(request.url)
+        )
+        yield page
+    assert faults == []
+
+
+def drawn_points(page, title):
+    return page.locator("figure:visible", has_text=title).first.locator(".scatterlayer .point")
+
+
+def test_from_the_form_to_the_charts(page):
+    page.goto("/")
+    page.get_by_role("link", name="Measure a machine").click()
+    expect(page.locator("#estimate")).to_contain_text("about")
+    page.get_by_label("GPU", exact=True).select_option("none")
+    page.get_by_label("Custom").check()
+    page.get_by_label("float64").uncheck()
+    page.get_by_label("Sizes for matmul").fill("32, 64, 0")
+    page.get_by_label("Sizes for add").fill("4000 × 300; 500,000; 1e6")
+    expect(page.locator("#note-sizes-add")).to_contain_text("1,200,000 elements")
+    page.get_by_label("Label").fill("<i>first</i> try")
+    page.get_by_role("button", name="Start the run").click()
+
+    expect(page.get_by_role("alert")).to_contain_text("has not started")
+    expect(page.locator("#note-sizes-matmul")).to_contain_text("1 or more")
+    expect(page.get_by_label("Sizes for matmul")).to_be_focused()
+    page.get_by_label("Sizes for matmul").fill("32, 64, 128")
+    page.get_by_role("button", name="Start the run").click()
+
+    expect(page.locator(".findings")).to_contain_text("Matrix products in float32 reach")
+    expect(page.get_by_role("heading", level=1)).to_have_text("<i>first</i> try")
+    expect(drawn_points(page, "matmul in float32")).to_have_count(
+        8
+    )  # Two curves, each with a star.
+    expect(drawn_points(page, "add in float32").first).to_be_visible()
+
+    first = page.url
+    page.get_by_role("button", name="Run again").click()
+    expect(page).not_to_have_url(first)
+    expect(page.locator(".findings")).to_be_visible()
+
+
+def test_a_live_run_shows_its_place_then_fills_its_charts_and_can_be_cancelled(page, up):
+    ahead, _, run_id = up.submit(*SLOW), up.submit(TINY), up.submit(*SLOW)
+    page.goto(f"/runs/{run_id}")
+    expect(page.locator("#status")).to_contain_text("Number 2 in the queue")
+    up.api.post(f"/runs/{ahead}/cancel")
+    expect(drawn_points(page, "add in float32")).to_have_count(4)
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#status")).to_contain_text("This run was cancelled")
+    expect(drawn_points(page, "add in float32")).to_have_count(4)
+
+
+def test_a_newcomer_reaches_real_gpu_charts_in_one_click(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto("/")
+    page.get_by_role("link", name="TFLOPS").first.click()
+    expect(drawn_points(page, "matmul in float64").first).to_be_in_viewport()
+    expect(page.locator("#status")).to_contain_text("A reference run")
+    page.get_by_role("button", name="triad in float32").click()
+    expect(page.locator("figure:visible", has_text="Best against best")).to_contain_text(
+        "Resident: from"
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_api_docs_work_offline(page):
+    page.goto("/docs")
+    page.get_by_text("Submit Run").click()
+    expect(page.get_by_role("button", name="Try it out")).to_be_visible()
+    expect(page.locator(".errors-wrapper")).to_have_count(0)

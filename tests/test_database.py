@@ -1,0 +1,26 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from typer.testing import CliRunner
+
+from app.cli.main import cli
+from app.database import Table
+from tests.support import on_both_databases
+
+
+@on_both_databases
+def test_the_migrations_build_the_tables_that_the_code_declares(service):
+    with service.database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
+
+
+@pytest.mark.parametrize(
+    ("version", "words"), [("0001", "up to date"), ("9999", "newer Breakeven")]
+)
+def test_migrate_repeats_safely_and_leaves_a_newer_database_alone(
+    service, database_url, monkeypatch, version, words
+):
+    with service.database.engine.begin() as connection:
+        connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{version}'")
+    monkeypatch.setenv("BREAKEVEN_DATABASE_URL", str(database_url))
+    assert words in CliRunner().invoke(cli, ["migrate"]).output

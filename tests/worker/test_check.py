@@ -1,0 +1,61 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from worker.measure import inputs
+from worker.measure.check import Check, WrongResultError
+from worker.workloads import WORKLOADS
+
+
+def operands(name, shape, dtype="float32"):
+    return [
+        np.resize(inputs.block(i, dtype), math.prod(dims)).reshape(dims)
+        for i, dims in enumerate(WORKLOADS[name].inputs(**shape))
+    ]
+
+
+def as_tf32(array):
+    return ((array.view(np.uint32) + 0x1000) & 0xFFFFE000).view(np.float32)
+
+
+@given(*[st.integers(1, 150)] * 2, st.integers(1, 5000), st.sampled_from(["float32", "float64"]))
+def test_a_right_product_passes_and_one_that_is_slightly_off_fails(m, n, k, dtype):
+    shape = {"m": m, "n": n, "k": k}
+    a, b = operands("matmul", shape, dtype)
+    check = Check(WORKLOADS["matmul"], dtype, shape)
+    check.verify(a @ b)
+    with pytest.raises(WrongResultError):
+        check.verify(a @ b + 0.01 * math.sqrt(k))
+
+
+@pytest.mark.parametrize("k", [8, 1024, 16384, 32768])
+def test_tf32_does_not_pass_for_float32(k):
+    shape = {"m": 128, "n": 128, "k": k}
+    a, b = operands("matmul", shape)
+    with pytest.raises(WrongResultError, match="should be"):
+        Check(WORKLOADS["matmul"], "float32", shape).verify(as_tf32(a) @ as_tf32(b))
+
+
+def test_one_unwritten_element_anywhere_is_found():
+    shape = {"elements": 3_000_000}
+    result = sum(operands("add", shape))
+    result[1_234_567] = np.nan
+    with pytest.raises(WrongResultError, match="never written"):
+        Check(WORKLOADS["add"], "float32", shape).verify(result)
+
+
+def test_a_failure_gives_the_value_the_expected_value_and_the_tolerance():
+    shape = {"elements": 3_000_000}
+    result = sum(operands("add", shape))
+    result[-1] = 100
+    with pytest.raises(WrongResultError, match=r"2999999 is 100, but should be \S+ to within \S+"):
+        Check(WORKLOADS["add"], "float32", shape).verify(result)
+
+
+def test_a_result_in_another_dtype_fails():
+    shape = {"elements": 10}
+    with pytest.raises(WrongResultError, match="float32"):
+        Check(WORKLOADS["add"], "float64", shape).verify(sum(operands("add", shape)))

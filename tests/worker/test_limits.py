@@ -1,0 +1,33 @@
+import pytest
+
+from worker.measure import limits
+
+
+@pytest.fixture
+def linux(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "allowed_cpus", lambda: list(range(64)))
+
+    def lay_out(groups, files):
+        named = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+        for name, text in (named | {"proc/self/cgroup": groups}).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+        return tmp_path
+
+    return lay_out
+
+
+def test_the_tightest_enclosing_group_sets_the_limit(linux):
+    files = {
+        "job/cpu.max": "450000 100000",
+        "job/memory.max": "1000",
+        "job/step/cpu.max": "max 100000",
+    }
+    root = linux("0::/job/step\n", files | {"job/step/memory.max": "max"})
+    assert (limits.cores(root), limits.free_memory(root)) == (4, 1000)
+
+
+@pytest.mark.parametrize(("quota", "cores"), [("200000", 2), ("50000", 1), ("-1", 64)])
+def test_the_first_version_of_cgroups_is_read_too(linux, quota, cores):
+    files = {"cpu,cpuacct/cpu.cfs_quota_us": quota, "cpu,cpuacct/cpu.cfs_period_us": "100000"}
+    assert limits.cores(linux("3:cpu,cpuacct:/docker/1\n", files)) == cores

@@ -1,0 +1,68 @@
+import psutil
+import pytest
+from filelock import FileLock
+
+from tests.support import eventually, has_ended, sweep_of
+from worker import supervisor
+from worker.events import Job
+from worker.supervisor import Measurement
+
+
+@pytest.fixture
+def job(tmp_path):
+    return Job(gpu_uuid=None, sweeps=[sweep_of("add", [100])], lock_file=tmp_path / "lock")
+
+
+def child():
+    [process] = [p for p in psutil.Process().children() if "worker.measure" in p.cmdline()]
+    return process
+
+
+def test_two_measurements_on_one_host_take_turns(job):
+    lock = FileLock(job.lock_file)
+    with lock, Measurement(job) as measurement:
+        eventually(lambda: "Waiting" in measurement.results.progress.activity)
+        assert not measurement.wait(0.3)
+        lock.release()
+        assert measurement.wait(60)
+    assert (measurement.error, len(measurement.results.points)) == (None, 2)
+
+
+def test_a_hung_process_is_ended_at_its_time_limit(job, monkeypatch):
+    monkeypatch.setattr(supervisor, "time_limit", lambda job: 1)
+    with Measurement(job) as measurement:
+        process = child()
+        process.suspend()
+        eventually(lambda: measurement.wait(0.1))
+    assert "hung" in measurement.error
+    assert has_ended(process)
+
+
+def test_the_process_inherits_no_secret_and_no_tf32(job, monkeypatch):
+    given = {
+        "BREAKEVEN_DATABASE_URL": "secret",
+        "AWS_KEY": "secret",
+        "CUPY_TF32": "1",
+        "OMP_NUM_THREADS": "1",
+    }
+    for name, value in given.items():
+        monkeypatch.setenv(name, value)
+    with FileLock(job.lock_file), Measurement(job) as measurement:
+        eventually(lambda: "Waiting" in measurement.results.progress.activity)
+        variables = child().environ()
+    assert "secret" not in variables.values()
+    assert (variables["CUPY_TF32"], variables["OMP_NUM_THREADS"]) == ("0", "1")
+
+
+def test_a_gpu_that_has_gone_fails_the_run_by_name(job):
+    with Measurement(job.model_copy(update={"gpu_uuid": "GPU-gone"})) as measurement:
+        assert measurement.wait(60)
+    assert "GPU-gone is not on this machine" in measurement.error
+
+
+def test_a_users_own_worker_module_is_not_run(job, tmp_path, monkeypatch):
+    (tmp_path / "worker.py").write_text("raise SystemExit(3)")
+    monkeypatch.chdir(tmp_path)
+    with Measurement(job) as measurement:
+        assert measurement.wait(60)
+    assert measurement.error is None
