@@ -31,6 +31,7 @@ class Crossover(BaseModel):
     shape: Shape | None = Field(description="The shape at `size`.")
     smallest: int = Field(description="The smallest size at which both were measured.")
     largest: int = Field(description="The largest size at which both were measured.")
+    speed_up: float = Field(description="How many times faster `subject` is at `largest`.")
 
 
 class Band(NamedTuple):
@@ -62,6 +63,7 @@ def find_crossover(race: Race) -> Crossover | None:
         shape=base | dict.fromkeys(axes, band.size) if band else None,
         smallest=sizes[0],
         largest=sizes[-1],
+        speed_up=race.heats[-1].speed_up,
     )
 
 

@@ -105,9 +105,15 @@ def about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover]) -> str:
     fixed = {a: n for a, n in sweep.plan.shapes[0].items() if a not in sweep.plan.axes}
     where = f" with {_join([f'{a} = {n:,}' for a, n in fixed.items()])}" if fixed else ""
     races = [_race("plain CuPy", "plain NumPy", plain, sweep)] if plain else []
-    if _race("", "", best, sweep) != _race("", "", plain, sweep):
+    if len(plain) != len(best) or not all(map(_agree, plain, best)):
         races.append(_race("the GPU", "the CPU", best, sweep))
     return f"For {_subject(sweep)}{where}, " + " Best against best, ".join(races)
+
+
+def _agree(one: Crossover, other: Crossover) -> bool:
+    if one.size and other.low and other.high:
+        return other.low <= one.size <= other.high
+    return one.verdict == other.verdict
 
 
 def _race(subject: str, against: str, crossovers: list[Crossover], sweep: MeasuredSweep) -> str:
@@ -127,10 +133,11 @@ def _race(subject: str, against: str, crossovers: list[Crossover], sweep: Measur
                 f"from the smallest size measured ({size(f'{crossover.smallest:,}')}) {way}"
             )
         else:
-            outcome = "never wins" if crossover.verdict == "never" else "has no clear, lasting lead"
-            others.append(f"{outcome} {way} (measured up to {size(f'{crossover.largest:,}')})")
+            outcome = "never beats" if crossover.verdict == "never" else "has no lasting lead over"
+            last = f"{units.speed_up(crossover.speed_up)} at {size(f'{crossover.largest:,}')}"
+            others.append(f"{outcome} {against} {way} ({last}, the largest size measured)")
     if not wins:
-        return f"{subject} {_join(others)} against {against}."
+        return f"{subject} {_join(others)}."
     return f"{subject} beats {against} {_join(wins)}." + (f" It {_join(others)}." if others else "")
 
 

@@ -15,8 +15,8 @@ _BREAK_EVEN: Json = {
     "x1": 1,
     "y0": 1,
     "y1": 1,
-    "layer": "below",
-    "line": {"color": "#888", "width": 1.5},
+    "layer": "between",
+    "line": {"color": "#888", "width": 2},
 }
 
 

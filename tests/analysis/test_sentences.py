@@ -18,8 +18,8 @@ def sentences(sizes, skipped=(), **times):
 def test_a_crossover_names_both_contestants_and_how_the_data_travels():
     assert sentences([100, 10_000], cpu=[1, 4], resident=[2, 2], pageable=[8, 8]) == [
         "For A + B in float32, plain CuPy beats plain NumPy from about 1,000 elements with the "
-        "data already on the GPU. It never wins with pageable copies "
-        "(measured up to 10,000 elements)."
+        "data already on the GPU. It never beats plain NumPy with pageable copies "
+        "(2.00× slower at 10,000 elements, the largest size measured)."
     ]
 
 

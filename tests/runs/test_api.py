@@ -79,7 +79,7 @@ def test_a_bad_filter_is_refused_by_name(client, query):
 @pytest.mark.parametrize(
     ("change", "field", "words"),
     [
-        ({"workload": "fft"}, "workload", "Choose from download, upload, add"),
+        ({"workload": "fft"}, "workload", "Choose from upload, download, add"),
         ({"dtype": "int8"}, "dtype", "float64, float32"),
         ({"load": "forever"}, "load", "burst"),
         ({"sizes": [8, 0]}, "sizes[1]", "from 1 to"),
@@ -160,7 +160,7 @@ def test_machines_and_workloads_are_listed_paged_and_filtered(client, join):
     join("dual", with_gpus(2))
     [dual] = client.get("/api/v1/machines?name=dual").json()["items"]
     assert (dual["online"], len(dual["gpus"]), "token_hash" in dual) == (True, 2, False)
-    for path, second in (("machines", "dual"), ("workloads", "upload")):
+    for path, second in (("machines", "dual"), ("workloads", "download")):
         cursor = client.get(f"/api/v1/{path}?limit=1").json()["next_cursor"]
         assert client.get(f"/api/v1/{path}?cursor={cursor}").json()["items"][0]["name"] == second
     [matmul] = client.get("/api/v1/workloads?kind=compute").json()["items"]
