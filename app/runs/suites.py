@@ -56,7 +56,7 @@ QUICK = Suite(
     rung_step=2,
     largest_array=_GIB,
     rounds=5,
-    seconds=20,
+    seconds=22,
 )
 STANDARD = Suite(
     name="standard",

@@ -110,3 +110,15 @@ def test_the_kernel_reaches_past_two_billion_elements(devices):
     tuned = replace(WORKLOADS["increment"].variants[-1], modes=("resident",))
     points, skipped = measure(devices, sweep_of("increment", [2**31 + 5], rounds=1), tuned)
     assert (len(points), skipped) == (1, [])
+
+
+def test_a_refusal_to_pin_counts_as_running_out_of_memory(devices, monkeypatch):
+    from cupy import cuda
+
+    def refuse(size):
+        raise cuda.runtime.CUDARuntimeError(cuda.runtime.errorMemoryAllocation)
+
+    monkeypatch.setattr(cuda, "PinnedMemory", refuse)
+    points, skipped = measure(devices, sweep_of("upload", [1000], rounds=1))
+    assert {point.mode for point in points} == {"pageable"}
+    assert {(skip.mode, skip.cause) for skip in skipped} == {("pinned", "memory")}

@@ -1,10 +1,13 @@
 """Whole sweeps on this machine's real CPU."""
 
+import platform
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.support import CPU, sweep_of
+from worker.measure.alignment import usual_alignment
 from worker.measure.bench import Bench
 from worker.measure.devices import CpuDevice, Devices
 from worker.measure.rounds import measure_sweep
@@ -61,3 +64,35 @@ def test_each_round_visits_every_case_in_a_new_order(monkeypatch):
     assert len(set(first)) == 20
     assert set(first) == set(second)
     assert first != second
+
+
+def test_memory_that_runs_out_between_rounds_costs_only_that_point(monkeypatch):
+    def visit(self, case, expected):
+        if case.shape["elements"] == 20:
+            raise MemoryError("None left.")
+        return 1.0
+
+    monkeypatch.setattr(Bench, "visit", visit)
+    points, skipped = measure(sweep_of("add", [10, 20]))
+    assert [point.size for point in points] == [10, 10]
+    assert [skip.reason for skip in skipped] == ["Memory ran out: None left."] * 2
+
+
+def test_a_tuned_output_starts_on_a_cache_line():
+    offsets = set()
+
+    def add(a, b, out):
+        offsets.add(np.add(a, b, out).ctypes.data % 64)
+
+    spy = Variant("spy", "", ("cpu",), lambda kit: add, takes_out=True)
+    measure(sweep_of("add", range(1000, 9000, 1001)), replace(WORKLOADS["add"], variants=(spy,)))
+    assert offsets == {0}
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Other allocators differ.")
+def test_a_plain_result_does_not():
+    aligned = 0
+    for size in range(10_000, 200_000, 1000):
+        with usual_alignment(size):
+            aligned += np.empty(size, np.uint8).ctypes.data % 64 == 0
+    assert aligned < 10  # Of 190. By luck it would be a quarter.

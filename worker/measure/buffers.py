@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 
 from worker.measure import inputs
+from worker.measure.alignment import empty_aligned
 from worker.measure.cases import Case, Place, Slot
 from worker.measure.devices import Devices
 from worker.protocol import Dtype
@@ -86,12 +87,14 @@ class Buffers:
 
     def _allocate(self, slot: Slot, elements: int) -> Array:
         match slot.place:
+            case "host" if slot.operand is None:
+                flat = empty_aligned(elements, self._dtype)
             case "host":
                 flat = np.empty(elements, self._dtype)
             case "pinned":
-                flat = self._devices.gpu.empty_pinned((elements,), self._dtype)
+                flat = self._devices.gpu.empty_pinned(elements, self._dtype)
             case "gpu":
-                flat = self._devices.gpu.empty((elements,), self._dtype)
+                flat = self._devices.gpu.empty(elements, self._dtype)
         block = self._nans if slot.operand is None else inputs.block(slot.operand, self._dtype)
         self._fill(slot, flat, block)
         return flat

@@ -63,19 +63,36 @@ class GpuDevice:
         self._cupy = cupy
         self.cache_bytes = gpu.cache_bytes
         self.kernel = kernels.elementwise
-        self.empty = cupy.empty
         self.asarray = cupy.asarray
         self.synchronize = cupy.cuda.get_current_stream().synchronize
-        self.empty_from_pinned_pool = cupyx.empty_pinned
+        self._from_pinned_pool = cupyx.empty_pinned
 
     def free_bytes(self) -> int:
         return int(self._cupy.cuda.Device().mem_info[0])
 
-    def empty_pinned(self, dims: Dims, dtype: Dtype) -> Array:
+    def empty(self, elements: int, dtype: Dtype) -> Array:
+        # Cut from a larger block in the pool, a lasting array would keep all of that block in use.
+        self._cupy.get_default_memory_pool().free_all_blocks()
+        return self._cupy.empty(elements, dtype)
+
+    def empty_pinned(self, elements: int, dtype: Dtype) -> Array:
         # Not from CuPy's pool, which rounds up to a power of two and keeps what is freed.
         cuda = self._cupy.cuda
-        memory = cuda.PinnedMemory(int(np.prod(dims)) * np.dtype(dtype).itemsize)
-        return np.ndarray(dims, dtype, buffer=cuda.PinnedMemoryPointer(memory, 0))
+        memory = self._pin(cuda.PinnedMemory, elements * np.dtype(dtype).itemsize)
+        return np.ndarray(elements, dtype, buffer=cuda.PinnedMemoryPointer(memory, 0))
+
+    def empty_from_pinned_pool(self, dims: Dims, dtype: Dtype) -> Array:
+        return self._pin(self._from_pinned_pool, dims, dtype)
+
+    def _pin(self, allocate: Operation, *arguments: object) -> Array:
+        # Some systems, such as WSL, pin much less than they have free.
+        runtime = self._cupy.cuda.runtime
+        try:
+            return allocate(*arguments)
+        except runtime.CUDARuntimeError as error:
+            if error.status == runtime.errorMemoryAllocation:
+                raise MemoryError("The system would pin no more.") from error
+            raise
 
     def fill(self, flat: Array, block: Array) -> None:
         filled = min(flat.size, block.size)

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from worker.measure.alignment import usual_alignment
 from worker.measure.buffers import Buffers
 from worker.measure.cases import Case
 from worker.measure.devices import Devices, GpuDevice
@@ -44,7 +45,10 @@ def bind(case: Case, devices: Devices, buffers: Buffers) -> Iterator[Call]:
     arguments = buffers.views(case.arguments())
     if case.mode == "cpu":
         one_thread = case.variant.one_blas_thread
-        with devices.cpu.blas.limit(limits=1) if one_thread else nullcontext():
+        with (
+            devices.cpu.blas.limit(limits=1) if one_thread else nullcontext(),
+            usual_alignment(case.workload.array_bytes(case.shape, case.dtype)[-1]),
+        ):
             yield partial(operation, *arguments)
     elif not case.copies:
         yield _and_wait(partial(operation, *arguments), devices.gpu)

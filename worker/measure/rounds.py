@@ -43,15 +43,18 @@ def measure_sweep(
     selection = select(curves, bench, rounds=sweep.rounds, seconds=seconds - sweep.rounds * rest)
 
     times: dict[Case, list[float]] = {case: [] for case in selection.chosen}
-    on_cpu = [case for case in times if case.mode == "cpu"]
-    on_gpu = [case for case in times if case.mode != "cpu"]
     for done in range(sweep.rounds):
         if done >= _MIN_ROUNDS and time.perf_counter() > deadline:
             break
         on_round(done + 1)
-        for cases, pause in ((on_cpu, rest), (on_gpu, 0)):
+        for on_cpu, pause in ((True, rest), (False, 0)):
+            cases = [case for case in times if (case.mode == "cpu") == on_cpu]
             for case in random.sample(cases, len(cases)):
-                times[case].append(bench.visit(case, selection.chosen[case]))
+                try:
+                    times[case].append(bench.visit(case, selection.chosen[case]))
+                except MemoryError as error:  # Another program can take what was free.
+                    del times[case]
+                    selection.omitted.append(Omission([case], "memory", f"Memory ran out: {error}"))
             time.sleep(pause)
 
     in_order = (case for curve in curves for case in curve if case in times)

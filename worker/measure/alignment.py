@@ -1,0 +1,38 @@
+"""Takes the luck out of where NumPy's results land.
+
+In the cache, NumPy writes up to twice as fast to an array that starts on a cache line. malloc
+gives such an address about one time in four, and then keeps giving it, so luck would last through
+every round and move a crossover without showing in its band.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from worker.protocol import Dtype
+from worker.workloads.base import Array
+
+CACHE_LINE = 64
+# Some allocators align every large block, and then there is no luck to remove.
+_TRIES = 8
+
+
+def empty_aligned(elements: int, dtype: Dtype) -> Array:
+    """What someone tuning their code would write into."""
+    size = elements * np.dtype(dtype).itemsize
+    block = np.empty(size + CACHE_LINE, np.uint8)
+    start = -block.ctypes.data % CACHE_LINE
+    return block[start : start + size].view(dtype)
+
+
+@contextmanager
+def usual_alignment(result_bytes: int) -> Iterator[None]:
+    """Holds on to the lucky blocks, so that plain code gets the kind that it mostly gets."""
+    held: list[Array] = []
+    while len(held) < _TRIES:
+        held.append(np.empty(result_bytes, np.uint8))
+        if held[-1].ctypes.data % CACHE_LINE:
+            held.pop()
+            break
+    yield
