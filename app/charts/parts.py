@@ -90,21 +90,29 @@ def decoration(curve_name: str) -> Json:
     return {"type": "scatter", "legendgroup": curve_name, "showlegend": False, "hoverinfo": "skip"}
 
 
-def layout(sweep: MeasuredSweep, y_title: str, *, log_y: bool) -> Json:
-    x_axis: Json = {"type": "log", "exponentformat": "SI", "minexponent": 3, "dtick": 1}
-    if not sweep.plan.axes:
-        x_axis, x_title = {"type": "category"}, " × ".join(sweep.workload.axes)
-    elif sweep.workload.kind == "transfer":
-        x_axis["ticksuffix"], x_title = "B", "array size, bytes"
+def layout(sweep: MeasuredSweep, traces: list[Json], y_title: str, *, log_y: bool) -> Json:
+    if sweep.plan.axes:
+        x_axis = _log_axis([x for trace in traces for x in trace["x"]], crowded_above=100)
+        x_axis |= {"exponentformat": "SI", "title": {"text": text(" = ".join(sweep.plan.axes))}}
+        if sweep.workload.kind == "transfer":
+            x_axis |= {"ticksuffix": "B", "title": {"text": "array size, bytes"}}
     else:
-        x_title = " = ".join(sweep.plan.axes)
-    sizes = [point.size or 1 for point in sweep.points]
-    if max(sizes) < 100 * min(sizes):
-        x_axis.pop("dtick", None)  # Too short a range for a tick at each power of ten.
-    y_axis: Json = (
-        {"type": "log", "minorloglabels": "complete"} if log_y else {"rangemode": "tozero"}
-    )
+        x_axis = {"type": "category", "title": {"text": text(" × ".join(sweep.workload.axes))}}
+    ys = [y for trace in traces for y in trace["y"]]
+    y_axis = _log_axis(ys, crowded_above=1000) if log_y and ys else {"rangemode": "tozero"}
     return {
-        "xaxis": x_axis | {"title": {"text": text(x_title)}},
+        "xaxis": x_axis,
         "yaxis": y_axis | {"title": {"text": text(y_title)}, "tickformat": ",~g"},
+    }
+
+
+def _log_axis(values: list[float], *, crowded_above: float) -> Json:
+    """Left to itself, Plotly labels every digit of a short range, and the labels overlap."""
+    span = max(values, default=1) / min(values, default=1)
+    if span < 5:
+        return {"type": "log", "nticks": 6, "minorloglabels": "complete"}
+    return {
+        "type": "log",
+        "dtick": 1 if span > crowded_above else "D2",
+        "minorloglabels": "complete",
     }

@@ -19,7 +19,7 @@ def rate_chart(sweep: MeasuredSweep, peaks: list[Peak]) -> Chart:
         # With copies, element-wise work shows the link's speed and says nothing of memory.
         if kind != "memory" or points[0].mode in ("cpu", "resident"):
             traces += _curve(points, sweep, label)
-    layout = parts.layout(sweep, unit_of(sweep), log_y=kind != "transfer")
+    layout = parts.layout(sweep, traces, unit_of(sweep), log_y=kind != "transfer")
     return Chart(f"{sweep.title}: {sweep.workload.formula}", {"data": traces, "layout": layout})
 
 

@@ -21,8 +21,8 @@ _BREAK_EVEN: Json = {
 
 
 def speed_up_chart(title: str, races: list[Race]) -> Chart:
-    layout = parts.layout(races[0].sweep, "GPU speed-up, × the CPU", log_y=True)
     traces = [trace for race in races for trace in _curve(race)]
+    layout = parts.layout(races[0].sweep, traces, "GPU speed-up, × the CPU", log_y=True)
     return Chart(title, {"data": traces, "layout": layout | {"shapes": [_BREAK_EVEN]}})
 
 

@@ -12,12 +12,13 @@ _RATES: dict[Mode, tuple[float, float]] = {
 }
 _SHORTEST_VISIT = 0.003
 _CALLS_TO_CHECK = 4
-_SHARE_OF_ALLOWANCE_USED = 0.9
 
 
 def estimate_seconds(sweeps: list[Sweep], *, with_gpu: bool) -> float:
     start_up = 4 if with_gpu else 1
-    return start_up + sum(_sweep_seconds(sweep, with_gpu) for sweep in sweeps)
+    # A sweep may take up to twice its own time, if others leave that much over.
+    wanted = sum(min(_sweep_seconds(sweep, with_gpu), 2 * sweep.seconds) for sweep in sweeps)
+    return start_up + min(wanted, sum(sweep.seconds for sweep in sweeps))
 
 
 def in_words(seconds: float) -> str:
@@ -35,5 +36,4 @@ def _sweep_seconds(sweep: Sweep, with_gpu: bool) -> float:
         for mode in modes
         for shape in sweep.shapes
     )
-    needed = sum((sweep.rounds + _CALLS_TO_CHECK) * (call + _SHORTEST_VISIT) for call in calls)
-    return min(needed, _SHARE_OF_ALLOWANCE_USED * sweep.seconds)
+    return sum((sweep.rounds + _CALLS_TO_CHECK) * (call + _SHORTEST_VISIT) for call in calls)

@@ -116,7 +116,7 @@ def test_a_refusal_to_pin_counts_as_running_out_of_memory(devices, monkeypatch):
     from cupy import cuda
 
     def refuse(size):
-        raise cuda.runtime.CUDARuntimeError(cuda.runtime.errorMemoryAllocation)
+        raise cuda.runtime.CUDARuntimeError(2)
 
     monkeypatch.setattr(cuda, "PinnedMemory", refuse)
     points, skipped = measure(devices, sweep_of("upload", [1000], rounds=1))

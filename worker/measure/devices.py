@@ -15,6 +15,7 @@ from worker.workloads.base import Array, Dims, Operation
 # Waking a thread costs about as much as streaming this through one core.
 _BYTES_PER_THREAD = 2**20
 _ASSUMED_CACHE_BYTES = 128 * 2**20
+_CUDA_OUT_OF_MEMORY = 2
 
 
 class CpuDevice:
@@ -86,11 +87,10 @@ class GpuDevice:
 
     def _pin(self, allocate: Operation, *arguments: object) -> Array:
         # Some systems, such as WSL, pin much less than they have free.
-        runtime = self._cupy.cuda.runtime
         try:
             return allocate(*arguments)
-        except runtime.CUDARuntimeError as error:
-            if error.status == runtime.errorMemoryAllocation:
+        except self._cupy.cuda.runtime.CUDARuntimeError as error:
+            if error.status == _CUDA_OUT_OF_MEMORY:
                 raise MemoryError("The system would pin no more.") from error
             raise
 
