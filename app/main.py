@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import metadata, resources
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -14,6 +14,7 @@ from app import home, problems
 from app.body_limit import BodyLimit
 from app.charts import library
 from app.machines import api as machines_api
+from app.paging import refuse_repeats
 from app.runs import api as runs_api
 from app.runs import catalog_api, form_pages, pages, references, worker_api
 from app.runs.sweeper import sweeping
@@ -44,7 +45,9 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(SameOrigin, allowed_hosts=service.settings.allowed_hosts)
     problems.install(app)
 
-    api = APIRouter(prefix="/api/v1", responses=problems.DOCUMENTED)
+    api = APIRouter(
+        prefix="/api/v1", responses=problems.DOCUMENTED, dependencies=[Depends(refuse_repeats)]
+    )
     for module in (runs_api, machines_api, catalog_api, worker_api):
         api.include_router(module.router)
     app.include_router(api)

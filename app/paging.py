@@ -3,7 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
+from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field
+
+from app.errors import FieldError
 
 Item = TypeVar("Item")
 Row = TypeVar("Row")
@@ -30,3 +33,10 @@ def page_of(
         items=[item(row) for row in rows[:limit]],
         next_cursor=str(cursor(rows[limit - 1])) if len(rows) > limit else None,
     )
+
+
+async def refuse_repeats(request: Request) -> None:
+    """Only the last of a repeated filter would count, and the list would look complete."""
+    for name in request.query_params:
+        if len(request.query_params.getlist(name)) > 1:
+            raise FieldError(name, "Give it once.")

@@ -32,6 +32,7 @@ class Crossover(BaseModel):
     smallest: int = Field(description="The smallest size at which both were measured.")
     largest: int = Field(description="The largest size at which both were measured.")
     speed_up: float = Field(description="How many times faster `subject` is at `largest`.")
+    clear_wins: list[int] = Field(description="The sizes at which `subject` wins beyond the noise.")
 
 
 class Band(NamedTuple):
@@ -64,6 +65,7 @@ def find_crossover(race: Race) -> Crossover | None:
         smallest=sizes[0],
         largest=sizes[-1],
         speed_up=race.heats[-1].speed_up,
+        clear_wins=[n for n, heat in zip(sizes, race.heats, strict=True) if heat.at_worst > 1],
     )
 
 
@@ -84,9 +86,11 @@ def _judge(
         return "unclear", None
 
     first_win = min(i for i in wins if i > last_loss)
-    before = max((i for i in behind if i < first_win), default=None)
-    if before is None:
-        return "unclear", None
+    if behind[0] > first_win:
+        # The only dips are within the noise, so the subject may well win from the start.
+        after_dips = math.ceil(_crossing(sizes, median, behind[-1]))
+        return "from_size", Band(sizes[first_win], sizes[0], after_dips)
+    before = max(i for i in behind if i < first_win)
     size = _crossing(sizes, median, before)
     doubt = (sizes[before + 1] / sizes[before]) ** _STEP_DOUBT
     floor = sizes[max(last_loss, 0)]

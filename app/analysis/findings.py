@@ -26,8 +26,8 @@ def find(evidence: Evidence) -> Findings:
     # Arithmetic is where a GPU most often pays, so it leads.
     for sweep in sorted(sweeps, key=lambda sweep: sweep.workload.kind != "compute"):
         told_already = sweep.workload.kind == "transfer" and sweep.workload.name in has_peak
-        if not told_already and (sentence := about_sweep(sweep)):
-            words.append(sentence)
+        if not told_already:
+            words += about_sweep(sweep)
     words += sentences.about_missing_peaks(sweeps, peaks)
     words += sentences.about_omissions(evidence.skipped)
     crossovers = [crossover for sweep in sweeps for crossover in crossovers_of(sweep)]
@@ -38,8 +38,8 @@ def crossovers_of(sweep: MeasuredSweep) -> list[Crossover]:
     return [crossover for race in find_races(sweep) if (crossover := find_crossover(race))]
 
 
-def about_sweep(sweep: MeasuredSweep) -> str | None:
+def about_sweep(sweep: MeasuredSweep) -> list[str]:
     crossovers = crossovers_of(sweep)
     if any(crossover.smallest < crossover.largest for crossover in crossovers):
-        return sentences.about_crossovers(sweep, crossovers)
-    return sentences.about_largest_shape(sweep, find_races(sweep))
+        return [sentences.about_crossovers(sweep, crossovers)]
+    return sentences.about_shapes(sweep, find_races(sweep))

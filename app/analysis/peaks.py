@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.analysis.evidence import MeasuredSweep, Side, side_of
+from app.analysis.evidence import MeasuredSweep, Side, curves, side_of
 from worker.protocol import Dtype, Load, Mode, Point, Shape
 
 Unit = Literal["GB/s", "GFLOPS"]
@@ -13,6 +13,10 @@ Unit = Literal["GB/s", "GFLOPS"]
 # A curve has levelled off if a larger size was no faster, or a smaller one was nearly as fast.
 _APART = 1.5
 _NEARLY = 0.9
+# Among shorter calls, a plateau can be overhead, or the step from one thread to many.
+_LONG_ENOUGH = 0.001
+# Disturbance only ever slows a call, so a median this far behind the fast rounds is too low.
+_DISTURBED = 1.2
 
 
 class Peak(BaseModel):
@@ -23,7 +27,7 @@ class Peak(BaseModel):
     value: float
     unit: Unit
     provisional: bool = Field(
-        description="True when the curve had not levelled off, so larger sizes may be faster."
+        description="Only a lower bound: its curve had not levelled off, or its rounds disagree."
     )
     sweep: int
     workload: str
@@ -74,7 +78,7 @@ def _peak(quantity: str, point: Point, sweep: MeasuredSweep) -> Peak:
         load=point.load,
         value=rate_of(point, unit),
         unit=unit,
-        provisional=not _has_levelled_off(point, sweep),
+        provisional=point.seconds > _DISTURBED * point.low or not _has_levelled_off(point, sweep),
         sweep=point.sweep,
         workload=point.workload,
         variant=point.variant,
@@ -86,7 +90,12 @@ def _peak(quantity: str, point: Point, sweep: MeasuredSweep) -> Peak:
 
 def _has_levelled_off(peak: Point, sweep: MeasuredSweep) -> bool:
     unit = unit_of(sweep)
-    curve = [p for p in sweep.points if (p.variant, p.mode) == (peak.variant, peak.mode)]
+    # A thin matrix levels off far below the hardware's limit, so only square ones count.
+    curve = [
+        p for p in curves(sweep.points)[peak.variant, peak.mode] if len(set(p.shape.values())) == 1
+    ]
+    if peak not in curve or curve[-1].seconds < _LONG_ENOUGH:
+        return False
     smaller = [p for p in curve if p.bytes * _APART <= peak.bytes]
     larger = [p for p in curve if p.bytes >= peak.bytes * _APART]
     return bool(larger) or any(rate_of(p, unit) >= _NEARLY * rate_of(peak, unit) for p in smaller)

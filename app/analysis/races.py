@@ -1,5 +1,6 @@
 """A race sets a GPU contestant against a CPU contestant at every size that both reached."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
@@ -69,5 +70,16 @@ def find_races(sweep: MeasuredSweep) -> list[Race]:
 
 
 def _fastest_by_shape(points: list[Point], mode: Mode) -> dict[tuple[int, ...], Point]:
-    slowest_first = sorted((p for p in points if p.mode == mode), key=lambda p: -p.seconds)
-    return {(p.bytes, *(p.shape[axis] for axis in sorted(p.shape))): p for p in slowest_first}
+    by_shape: dict[tuple[int, ...], dict[str, Point]] = defaultdict(dict)
+    for point in points:
+        if point.mode == mode:
+            by_shape[point.bytes, *(n for _, n in sorted(point.shape.items()))][point.variant] = (
+                point
+            )
+    fastest, leader = {}, None
+    for shape, entrants in sorted(by_shape.items()):
+        # Where the leader ran out of time or memory, a slower variant must not pass for the best.
+        if leader is None or leader in entrants:
+            fastest[shape] = min(entrants.values(), key=lambda point: point.seconds)
+            leader = fastest[shape].variant
+    return fastest

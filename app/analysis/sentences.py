@@ -5,7 +5,7 @@ from app.analysis.crossovers import Crossover
 from app.analysis.evidence import MeasuredSweep, Side, side_of
 from app.analysis.peaks import Peak
 from app.analysis.races import BEST, Heat, Race
-from worker.protocol import Cpu, Environment, Mode, Skip
+from worker.protocol import Cpu, Environment, Mode, Point, Shape, Skip
 
 _WAYS: dict[Mode, str] = {
     "resident": "with the data already on the GPU",
@@ -21,8 +21,12 @@ def cpu_in_words(cpu: Cpu) -> str:
 def about_hardware(environment: Environment) -> str:
     cpu = cpu_in_words(environment.cpu)
     if environment.gpu:
-        return f"This run sets the {environment.gpu.name} against the {cpu}."
-    return f"This run measures only the CPU, {cpu}. {environment.no_gpu_reason}"
+        text = f"This run sets the {environment.gpu.name} against the {cpu}."
+    else:
+        text = f"This run measures only the CPU, {cpu}."
+    if threads := environment.software.get("blas_threads"):
+        text += f" Plain NumPy uses {threads} of those for matrix products, and 1 for the rest."
+    return f"{text} {environment.no_gpu_reason or ''}".strip()
 
 
 def about_wrong_results(skipped: list[Skip]) -> list[str]:
@@ -53,9 +57,7 @@ def about_peaks(peaks: list[Peak]) -> list[str]:
     found = {(peak.quantity, peak.side): peak for peak in peaks}
 
     def listed(*parts: tuple[str, Side, str]) -> str:
-        return _join(
-            [f"{peak_in_words(found[q, s])} {words}" for q, s, words in parts if (q, s) in found]
-        )
+        return _join([f"{_peak(found[q, s])} {words}" for q, s, words in parts if (q, s) in found])
 
     def both_sides(quantity: str) -> str:
         text = listed((quantity, "gpu", "on the GPU"), (quantity, "cpu", "on the CPU"))
@@ -94,7 +96,7 @@ def about_missing_peaks(sweeps: list[MeasuredSweep], peaks: list[Peak]) -> list[
     ]
 
 
-def peak_in_words(peak: Peak) -> str:
+def _peak(peak: Peak) -> str:
     return ("at least " if peak.provisional else "") + units.rate(peak.value, peak.unit)
 
 
@@ -108,6 +110,15 @@ def about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover]) -> str:
     if len(plain) != len(best) or not all(map(_agree, plain, best)):
         races.append(_race("the GPU", "the CPU", best, sweep))
     return f"For {_subject(sweep)}{where}, " + " Best against best, ".join(races)
+
+
+def _no_crossover(crossover: Crossover, against: str) -> str:
+    match crossover.clear_wins:
+        case [only]:
+            return f"beats {against} only at {only:,}"
+        case [first, *_, last]:
+            return f"beats {against} only at some sizes from {first:,} to {last:,}"
+    return f"{'never beats' if crossover.verdict == 'never' else 'at best draws with'} {against}"
 
 
 def _agree(one: Crossover, other: Crossover) -> bool:
@@ -133,21 +144,27 @@ def _race(subject: str, against: str, crossovers: list[Crossover], sweep: Measur
                 f"from the smallest size measured ({size(f'{crossover.smallest:,}')}) {way}"
             )
         else:
-            outcome = "never beats" if crossover.verdict == "never" else "has no lasting lead over"
             last = f"{units.speed_up(crossover.speed_up)} at {size(f'{crossover.largest:,}')}"
-            others.append(f"{outcome} {against} {way} ({last}, the largest size measured)")
+            others.append(
+                f"{_no_crossover(crossover, f'{against} {way}')} ({last}, the largest measured)"
+            )
     if not wins:
         return f"{subject} {_join(others)}."
     return f"{subject} beats {against} {_join(wins)}." + (f" It {_join(others)}." if others else "")
 
 
-def about_largest_shape(sweep: MeasuredSweep, races: list[Race]) -> str | None:
-    """For a sweep with no crossover: how long the plain code takes."""
+def about_shapes(sweep: MeasuredSweep, races: list[Race]) -> list[str]:
+    """How long the plain code takes: at each listed shape, or else at the largest size."""
     plain = [point for point in sweep.points if sweep.is_plain(point)]
-    if not plain:
-        return None
     heats = [heat for race in races if race.is_plain for heat in race.heats]
-    shape = max([heat.against for heat in heats] or plain, key=lambda p: p.bytes).shape
+    measured = [heat.against.shape for heat in heats if sweep.plan.axes] or [p.shape for p in plain]
+    shapes = [shape for shape in sweep.plan.shapes if shape in measured]
+    return [
+        _about_shape(s, sweep, plain, heats) for s in (shapes[-1:] if sweep.plan.axes else shapes)
+    ]
+
+
+def _about_shape(shape: Shape, sweep: MeasuredSweep, plain: list[Point], heats: list[Heat]) -> str:
     against_cpu = {h.subject.mode: f" ({_outcome(h)})" for h in heats if h.subject.shape == shape}
     times = {p.mode: units.duration(p.seconds) for p in plain if p.shape == shape}
     takes = [f"NumPy takes {times.pop('cpu')}"] if "cpu" in times else []

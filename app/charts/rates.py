@@ -2,28 +2,30 @@
 
 from app.analysis import units
 from app.analysis.evidence import MeasuredSweep, curves
-from app.analysis.peaks import Peak, rate_of, top_of, unit_of
-from app.analysis.sentences import peak_in_words
+from app.analysis.peaks import rate_of, top_of, unit_of
 from app.charts import parts
 from app.charts.parts import Chart, Json
 from app.glossary import FLAGS, MODES
 from worker.protocol import Point
 
 
-def rate_chart(sweep: MeasuredSweep, peaks: list[Peak]) -> Chart:
-    kind = sweep.workload.kind
+def rate_chart(sweep: MeasuredSweep) -> Chart:
+    kind, unit = sweep.workload.kind, unit_of(sweep)
+    # With copies, element-wise work shows the link's speed and says nothing of memory.
+    shown = [
+        points
+        for (_, mode), points in curves(sweep.points).items()
+        if kind != "memory" or mode in ("cpu", "resident")
+    ]
     # The legend gives every peak. A label on any but the highest would cross other curves.
-    label = max((p for p in peaks if p.sweep == sweep.index), key=lambda p: p.value, default=None)
-    traces = []
-    for points in curves(sweep.points).values():
-        # With copies, element-wise work shows the link's speed and says nothing of memory.
-        if kind != "memory" or points[0].mode in ("cpu", "resident"):
-            traces += _curve(points, sweep, label)
-    layout = parts.layout(sweep, traces, unit_of(sweep), log_y=kind != "transfer")
+    tops = [top for points in shown if (top := top_of(points, sweep))]
+    highest = max(tops, key=lambda point: rate_of(point, unit), default=None)
+    traces = [trace for points in shown for trace in _curve(points, sweep, highest)]
+    layout = parts.layout(sweep, traces, unit, log_y=kind != "transfer")
     return Chart(f"{sweep.title}: {sweep.workload.formula}", {"data": traces, "layout": layout})
 
 
-def _curve(points: list[Point], sweep: MeasuredSweep, label: Peak | None) -> list[Json]:
+def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> list[Json]:
     unit, mode = unit_of(sweep), points[0].mode
     rates = [rate_of(point, unit) for point in points]
     top = top_of(points, sweep)
@@ -52,8 +54,8 @@ def _curve(points: list[Point], sweep: MeasuredSweep, label: Peak | None) -> lis
             "cliponaxis": False,
             "marker": {"symbol": "star", "size": 14, "color": parts.COLOURS[mode]},
         }
-        if label and (label.variant, label.mode) == (top.variant, top.mode):
-            star["text"] = [f"<b>{peak_in_words(label)}</b>"]
+        if top is highest:
+            star["text"] = [f"<b>{units.rate(rate_of(top, unit), unit)}</b>"]
         traces.append(star)
     return traces
 

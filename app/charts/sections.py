@@ -1,10 +1,10 @@
 """Arranges a run's charts in sections, by the kind of each workload."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.analysis.evidence import MeasuredSweep
 from app.analysis.findings import about_sweep
-from app.analysis.peaks import Peak
 from app.analysis.races import find_races
 from app.charts.parts import Chart
 from app.charts.rates import rate_chart
@@ -40,7 +40,7 @@ class Panel:
 
     label: str
     charts: dict[str, Chart]
-    caption: str | None = None
+    sentences: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ class Section:
     panels: list[Panel]
 
 
-def chart_sections(sweeps: list[MeasuredSweep], peaks: list[Peak]) -> list[Section]:
+def chart_sections(sweeps: list[MeasuredSweep]) -> list[Section]:
     sections = [
-        Section(title, note, _rate_panels([s for s in sweeps if s.workload.kind == kind], peaks))
+        Section(title, note, _rate_panels([s for s in sweeps if s.workload.kind == kind]))
         for kind, (title, note) in _KINDS.items()
     ]
     arithmetic_first = sorted(sweeps, key=lambda sweep: sweep.workload.kind != "compute")
@@ -61,13 +61,13 @@ def chart_sections(sweeps: list[MeasuredSweep], peaks: list[Peak]) -> list[Secti
     return [section for section in sections if section.panels]
 
 
-def _rate_panels(sweeps: list[MeasuredSweep], peaks: list[Peak]) -> list[Panel]:
+def _rate_panels(sweeps: list[MeasuredSweep]) -> list[Panel]:
     """A panel for each workload, unless all the charts fit side by side."""
     panels: dict[str, Panel] = {}
     for sweep in sorted(sweeps, key=lambda sweep: not sweep.workload.peaks):
         label = sweep.workload.name if len(sweeps) > 2 else ""
         panel = panels.setdefault(label, Panel(label, {}))
-        panel.charts[f"rate-{sweep.index}"] = rate_chart(sweep, peaks)
+        panel.charts[f"rate-{sweep.index}"] = rate_chart(sweep)
     return list(panels.values())
 
 

@@ -91,6 +91,10 @@ def measure_here(request: RunRequest, output: Path | None) -> None:
     typer.echo(f"Wrote {len(file.points)} points to {output}")
     if status != "succeeded":
         raise CommandError(file.error or "The run was stopped before its end.")
+    if any(skip.cause == "wrong_result" for skip in file.skipped):
+        raise CommandError("Some results were wrong.")
+    if not file.points:
+        raise CommandError("Nothing could be measured.")
 
 
 def _check_writable(output: Path) -> None:

@@ -28,15 +28,18 @@ def claim(session: Session, machine: MachineRow, key: UUID, lease_end: datetime)
     run = session.scalar(runs.filter_by(status="queued").order_by(RunRow.number).limit(1))
     if not run:
         return None
-    run.status, run.measured_at = "running", now()
+    run.status = "running"
     run.attempts.append(
         AttemptRow(
             number=len(run.attempts) + 1,
+            started_at=now(),
+            point_count=0,
             claim_key=key,
             lease_ends_at=lease_end,
             progress=Progress().model_dump(),
         )
     )
+    _date(run)
     return _claim_on(run)
 
 
@@ -46,6 +49,7 @@ def report(
     run, attempt = _held(session, machine, run_id, news.attempt)
     _record(session, run, attempt, news)
     attempt.lease_ends_at = lease_end
+    _date(run)
     return Receipt(cancelled=run.status == "cancelled")
 
 
@@ -55,6 +59,7 @@ def finish(session: Session, machine: MachineRow, run_id: UUID, news: Finish) ->
         return
     _record(session, run, attempt, news)
     attempt.outcome, attempt.lease_ends_at = news.outcome, None
+    _date(run)
     if run.status != "running":
         return
     if news.outcome == "interrupted":
@@ -82,6 +87,11 @@ def extend_all(session: Session, lease_end: datetime) -> None:
     """Workers could not report while the service was down, which is no fault of theirs."""
     is_open = AttemptRow.lease_ends_at.is_not(None)
     session.execute(update(AttemptRow).where(is_open).values(lease_ends_at=lease_end))
+
+
+def _date(run: RunRow) -> None:
+    if shown := run.shown_attempt:
+        run.measured_at = shown.started_at
 
 
 def _claim_on(run: RunRow) -> Claim:

@@ -76,7 +76,10 @@ def cancel(session: Session, run_id: UUID) -> Run:
 
 def store(session: Session, file: RunFile, source: Source) -> None:
     attempt = AttemptRow(
-        number=1, outcome=file.status, **file.model_dump(include={"environment", "skipped"})
+        number=1,
+        started_at=file.measured_at,
+        outcome=file.status,
+        **file.model_dump(include={"environment", "skipped"}),
     )
     columns = file.model_dump(include={*RunHeading.model_fields, "sweeps", "workloads"})
     session.add(RunRow(source=source, submitted_at=file.measured_at, attempts=[attempt], **columns))

@@ -72,6 +72,6 @@ def _results(session: Session, row: RunRow) -> dict[str, Any]:
         "file": file,
         "sweeps": sweeps,
         "findings": findings,
-        "sections": chart_sections(sweeps, findings.peaks),
+        "sections": chart_sections(sweeps),
         "reference_id": session.scalar(select(RunRow.id).filter_by(source="reference").limit(1)),
     }

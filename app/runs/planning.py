@@ -52,19 +52,24 @@ def plan_sweep(wanted: SweepRequest) -> Sweep:
     workload = find_workload(wanted.workload)
     dtype = find_dtype(workload, wanted.dtype)
     ladder = STANDARD.sweep(workload, dtype)
+    base, axes = wanted.shape or {}, _varied_axes(wanted, workload)
+    seconds: float = CHOSEN_SIZES_SECONDS
     if wanted.shapes:
         if wanted.sizes or wanted.axes or wanted.shape:
             raise FieldError("shapes", "Give shapes alone, or else sizes, axes and shape.")
         axes = []
         shapes = [_checked(s, workload, dtype, f"shapes[{i}]") for i, s in enumerate(wanted.shapes)]
-    else:
-        base = wanted.shape or {}
-        axes = _varied_axes(wanted, workload)
+    elif base.keys() >= set(workload.axes) and not (wanted.sizes or wanted.axes):
+        axes, shapes = [], [_checked(base, workload, dtype, "shape")]
+    elif wanted.sizes:
         _checked(base | dict.fromkeys(axes, 1), workload, dtype, "shape")
         shapes = [
             _checked(base | dict.fromkeys(axes, size), workload, dtype, f"sizes[{i}]")
-            for i, size in enumerate(wanted.sizes or [s[axes[0]] for s in ladder.shapes])
+            for i, size in enumerate(wanted.sizes)
         ]
+    else:
+        rungs = (base | {axis: rung[axis] for axis in axes} for rung in ladder.shapes)
+        shapes, seconds = [_checked(s, workload, dtype, "shape") for s in rungs], ladder.seconds
     distinct = {tuple(shape.values()): shape for shape in shapes}
     return Sweep(
         workload=workload.name,
@@ -73,7 +78,7 @@ def plan_sweep(wanted: SweepRequest) -> Sweep:
         axes=axes,
         shapes=sorted(distinct.values(), key=lambda shape: workload.bytes(shape, dtype)),
         rounds=ladder.rounds,
-        seconds=CHOSEN_SIZES_SECONDS if wanted.shapes or wanted.sizes else ladder.seconds,
+        seconds=seconds,
     )
 
 

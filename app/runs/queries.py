@@ -6,12 +6,13 @@ from uuid import UUID
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from app.errors import NotFoundError
+from app.errors import FieldError, NotFoundError
 from app.paging import Page, page_of
 from app.runs.files import RunFile
 from app.runs.schemas import PointFilter, Run, RunFilter
 from app.runs.tables import PointRow, RunRow
 from worker.protocol import Point
+from worker.workloads import WORKLOADS
 
 
 def get(session: Session, run_id: UUID, *, lock: bool = False) -> RunRow:
@@ -50,6 +51,9 @@ def list_runs(session: Session, query: RunFilter) -> Page[Run]:
 
 
 def list_points(session: Session, run: RunRow, query: PointFilter) -> Page[Point]:
+    names = [workload["name"] for workload in run.workloads]
+    if query.workload is not None and query.workload not in [*names, *WORKLOADS]:
+        raise FieldError("workload", f"There is no such workload. This run has {', '.join(names)}.")
     wanted = query.model_dump(exclude={"limit", "cursor"}, exclude_none=True)
     statement = _points_of(run).filter_by(**wanted)
     if query.cursor is not None:

@@ -41,6 +41,7 @@ class RunRow(Table):
     workloads: Mapped[list[Any]]
     error: Mapped[str | None]
     submitted_at: Mapped[datetime] = mapped_column(default=now)
+    # When the shown attempt started.
     measured_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
 
@@ -65,6 +66,7 @@ class AttemptRow(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     run_number: Mapped[int] = mapped_column(ForeignKey(RunRow.number, ondelete="CASCADE"))
     number: Mapped[int]
+    started_at: Mapped[datetime | None]
     claim_key: Mapped[UUID | None]
     lease_ends_at: Mapped[datetime | None] = mapped_column(index=True)
     # The worker's outcome, or "lost" when its lease ran out. Null while it is open.

@@ -60,6 +60,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_number", sa.Integer(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=True),
         sa.Column("claim_key", sa.Uuid(), nullable=True),
         sa.Column("lease_ends_at", sa.DateTime(), nullable=True),
         sa.Column("outcome", sa.String(), nullable=True),

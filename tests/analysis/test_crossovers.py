@@ -52,7 +52,8 @@ def test_a_real_dip_moves_the_crossover():
 
 
 def test_one_wild_round_does_not():
-    assert crossover([0.5, 2, 3, [3, 3, 0.01, 3, 3], 4]) == crossover([0.5, 2, 3, 3, 4])
+    wild, clean = crossover([0.5, 2, 3, [3, 3, 0.01, 3, 3], 4]), crossover([0.5, 2, 3, 3, 4])
+    assert (wild.low, wild.size, wild.high) == (clean.low, clean.size, clean.high)
 
 
 def test_a_dip_within_the_noise_only_widens_the_band():
@@ -62,7 +63,9 @@ def test_a_dip_within_the_noise_only_widens_the_band():
 
 
 def test_a_noisy_dip_is_not_called_winning_at_every_size():
-    assert crossover([2, [0.5, 0.9, 3], 4]).verdict == "unclear"
+    found = crossover([2, [0.5, 0.9, 3], 4])
+    assert (found.verdict, found.size, found.low) == ("from_size", 16, 16)
+    assert found.high > 32
 
 
 @given(st.floats(30, 1000), st.floats(0.7, 3), st.integers())
@@ -98,3 +101,13 @@ def test_plain_races_plain_and_best_takes_the_fastest_at_each_size():
     plain, best = find(evidence_of(points)).crossovers
     assert (plain.subject.variant, plain.against.variant, plain.size) == ("cupy", "numpy", 1000)
     assert (best.subject.variant, best.against.variant, best.verdict) == ("best", "best", "never")
+
+
+def test_the_best_race_ends_where_its_leading_variant_does():
+    points = [
+        point_of("matmul", "numpy", "cpu", 100, 1.0),
+        *(point_of("matmul", "one_core", "cpu", size, 16.0) for size in (100, 200)),
+        *(point_of("matmul", "cupy", "resident", size, 2.0) for size in (100, 200)),
+    ]
+    _, best = find(evidence_of(points)).crossovers
+    assert (best.verdict, best.largest) == ("never", 100)

@@ -46,3 +46,17 @@ def test_a_peak_on_a_rising_curve_is_only_a_lower_bound(rates, provisional):
     findings = find(evidence_of(points))
     assert findings.peaks[0].provisional == provisional
     assert ("at least 50.0 GB/s" in findings.sentences[0]) == provisional
+
+
+@pytest.mark.parametrize(
+    ("thin", "rounds", "provisional"),
+    [(False, [1.0], False), (True, [1.0], True), (False, [1e-5], True), (False, [0.5, 1, 2], True)],
+)
+def test_thin_tiny_or_disturbed_products_give_only_a_lower_bound(thin, rounds, provisional):
+    points = [
+        point_of("matmul", "numpy", "cpu", n, [t * (n / 64) ** 3 for t in rounds])
+        for n in (64, 128)
+    ]
+    for point in points:
+        point.shape["k"] //= 8 if thin else 1
+    assert find(evidence_of(points)).peaks[0].provisional == provisional

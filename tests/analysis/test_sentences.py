@@ -19,7 +19,7 @@ def test_a_crossover_names_both_contestants_and_how_the_data_travels():
     assert sentences([100, 10_000], cpu=[1, 4], resident=[2, 2], pageable=[8, 8]) == [
         "For A + B in float32, plain CuPy beats plain NumPy from about 1,000 elements with the "
         "data already on the GPU. It never beats plain NumPy with pageable copies "
-        "(2.00× slower at 10,000 elements, the largest size measured)."
+        "(2.00× slower at 10,000 elements, the largest measured)."
     ]
 
 
@@ -61,3 +61,14 @@ def test_a_wrong_result_comes_before_everything():
 )
 def test_numbers_have_three_digits_and_a_fitting_unit(text, expected):
     assert text == expected
+
+
+def test_a_lead_that_is_lost_again_is_given_with_its_sizes():
+    [sentence] = sentences([10, 20, 40, 80], cpu=[1, 4, 4, 1], pinned=[2, 2, 2, 2])
+    assert "only at some sizes from 20 to 40 (2.00× slower at 80 elements" in sentence
+
+
+def test_every_listed_shape_gets_a_sentence():
+    evidence = evidence_of([point_of("add", "numpy", "cpu", size, 1.0) for size in (10, 20)])
+    evidence.sweeps[0].axes = []
+    assert len(find(evidence).sentences) == 2

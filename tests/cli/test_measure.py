@@ -71,3 +71,9 @@ def test_a_mistake_is_refused_before_anything_is_measured(arguments, words, tmp_
     result = CliRunner().invoke(cli, ["measure", *arguments.split()])
     assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
     assert words in result.stderr
+
+
+def test_measuring_nothing_is_a_failure_with_its_reason(tmp_path):
+    process = measure(tmp_path, "add", "--shape", "1e11")
+    assert "did not fit in memory" in process.communicate(timeout=60)[0]
+    assert process.returncode == 1

@@ -69,7 +69,8 @@ def test_each_field_filters_the_list(client, join):
 
 
 @pytest.mark.parametrize(
-    "query", ["stauts=failed", "status=done", "limit=0", "cursor=x", "since=1/2/26"]
+    "query",
+    ["stauts=failed", "status=done", "limit=0", "cursor=x", "label=a&label=b", "since=1/2/26"],
 )
 def test_a_bad_filter_is_refused_by_name(client, query):
     problem = client.get(f"{RUNS}?{query}").json()
@@ -152,6 +153,7 @@ def test_sizes_vary_the_chosen_axes_of_a_base_shape(client):
     assert planned(client, sizes=[20, 10, 20], shape={"n": 3, "k": 4})["shapes"] == expected
     assert planned(client, sizes=[10, 20], axes=["m"], shape=expected[0])["shapes"] == expected
     assert planned(client, shapes=expected)["axes"] == []
+    assert planned(client, shape=expected[0])["shapes"] == expected[:1]
     assert planned(client, dtype="Float32")["shapes"][0] == {"m": 8, "n": 8, "k": 8}
 
 

@@ -84,6 +84,7 @@ def test_points_are_paged_and_filtered(worker):
     cursor = worker.get("/points?limit=1")["next_cursor"]
     assert [p["size"] for p in worker.get(f"/points?mode=cpu&cursor={cursor}")["items"]] == [2, 3]
     assert worker.get("/points?variant=tuned")["items"] == []
+    assert "This run has add" in worker.get("/points?workload=nope")["detail"]
 
 
 def test_a_report_after_a_gap_is_refused(worker):
@@ -95,6 +96,7 @@ def test_a_report_after_a_gap_is_refused(worker):
 def test_a_lost_lease_is_retried_once_and_attempts_never_mix(worker, service):
     worker.claim()
     worker.send("report", 1, 2)
+    first_start = worker.get()["measured_at"]
     let_time_pass(service, 10)
     assert worker.get()["status"] == "running"
     let_time_pass(service)
@@ -104,15 +106,18 @@ def test_a_lost_lease_is_retried_once_and_attempts_never_mix(worker, service):
     worker.send("report", 7, attempt=2)
     let_time_pass(service)
     assert (worker.get()["status"], worker.sizes()) == ("failed", [1, 2])
+    assert worker.get()["measured_at"] == first_start
     assert "lost twice" in worker.get()["error"]
 
 
 def test_a_successful_attempt_is_shown_over_a_fuller_one(worker):
     worker.claim()
     worker.send("finish", 1, 2, outcome="interrupted")
+    first_start = worker.get()["measured_at"]
     worker.claim()
     worker.send("finish", 7, attempt=2, outcome="succeeded")
     assert worker.sizes() == [7]
+    assert worker.get()["measured_at"] != first_start
 
 
 def test_a_failure_is_not_retried(worker):

@@ -54,7 +54,7 @@ def test_a_reference_answers_every_question_and_has_no_wrong_result():
 
 def test_plotly_accepts_every_chart_of_a_reference():
     [file] = references.shipped()
-    sections = chart_sections(file.measured_sweeps(), find(file).peaks)
+    sections = chart_sections(file.measured_sweeps())
     assert len(sections) == 4
     for chart in (c for s in sections for panel in s.panels for c in panel.charts.values()):
         assert graph_objects.Figure(chart.figure).data

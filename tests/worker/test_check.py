@@ -39,10 +39,11 @@ def test_tf32_does_not_pass_for_float32(k):
         Check(WORKLOADS["matmul"], "float32", shape).verify(as_tf32(a) @ as_tf32(b))
 
 
-def test_one_unwritten_element_anywhere_is_found():
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_one_unwritten_or_infinite_element_anywhere_is_found(value):
     shape = {"elements": 3_000_000}
     result = sum(operands("add", shape))
-    result[1_234_567] = np.nan
+    result[1_234_567] = value
     with pytest.raises(WrongResultError, match="never written"):
         Check(WORKLOADS["add"], "float32", shape).verify(result)
 

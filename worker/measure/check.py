@@ -44,7 +44,7 @@ class Check:
                 f"The result is {result.dtype} {result.shape}, not {self._dtype} {self._dims}."
             )
         # Outputs start as NaN, so one pass finds any element that was never written.
-        if not math.isfinite(result.max()):
+        if not math.isfinite(result.sum()):
             raise WrongResultError("Some of the result was never written, or is not finite.")
         actual = np.array(result.take(self._positions).tolist())
         worst = np.argmax(np.abs(actual - self._expected) / self._tolerance)

@@ -19,7 +19,7 @@ WORKLOAD = Workload(
     variants=(
         Variant(
             "numpy",
-            "Plain NumPy, whose BLAS uses every core.",
+            "Plain NumPy, with all of its BLAS threads.",
             ("cpu",),
             lambda kit: matmul,
             plain=True,
