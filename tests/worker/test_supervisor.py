@@ -1,3 +1,5 @@
+import os
+
 import psutil
 import pytest
 from filelock import FileLock
@@ -26,6 +28,16 @@ def test_two_measurements_on_one_host_take_turns(job):
         lock.release()
         assert measurement.wait(60)
     assert (measurement.error, len(measurement.results.points)) == (None, 2)
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="Only root can give a file away.")
+def test_a_lock_file_that_another_user_left_is_no_obstacle(job):
+    job.lock_file.parent.chmod(0o1777)
+    job.lock_file.touch()
+    os.chown(job.lock_file, 12345, 12345)
+    with Measurement(job) as measurement:
+        assert measurement.wait(60)
+    assert measurement.error is None
 
 
 def test_a_hung_process_is_ended_at_its_time_limit(job, monkeypatch):

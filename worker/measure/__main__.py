@@ -11,12 +11,15 @@ import sys
 import threading
 import traceback
 
-from filelock import FileLock, Timeout
-
 from worker.events import Event, Job
 from worker.measure import hardware
 from worker.measure.job import carry_out
+from worker.measure.turns import take_turn
 from worker.protocol import Progress
+
+_WAITING = Event(
+    progress=Progress(activity="Waiting for another measurement on this host"), waiting=True
+)
 
 
 def main() -> int:
@@ -37,18 +40,7 @@ def main() -> int:
     job = Job.model_validate_json(sys.stdin.buffer.readline())
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
-        # Writable by all, since measurements by different users must take turns too.
-        lock = FileLock(job.lock_file, mode=0o666)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            tell(
-                Event(
-                    progress=Progress(activity="Waiting for another measurement on this host"),
-                    waiting=True,
-                )
-            )
-            lock.acquire()
+        take_turn(job.lock_file, on_wait=lambda: tell(_WAITING))
         tell(Event(progress=Progress()))
         carry_out(job, tell)
     except Exception as error:
