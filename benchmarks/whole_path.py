@@ -20,8 +20,10 @@ import httpx2
 from app.analysis import units
 from app.analysis.findings import find
 from app.runs.files import RunFile
+from worker.protocol import Gpu
 
 COPY_BYTES = 2**28
+PAIRS = 3
 
 
 @contextmanager
@@ -37,14 +39,13 @@ def service(machine: str) -> Iterator[httpx2.Client]:
                 up.terminate()
 
 
-def run_suite(api: httpx2.Client, suite: str, gpu: str | None) -> tuple[RunFile, float]:
+def measure(api: httpx2.Client, **request: object) -> tuple[RunFile, float]:
     start = time.perf_counter()
-    run = api.post("/runs", json={"suite": suite, "gpu": gpu}).raise_for_status().json()
-    while run["status"] in ("queued", "running"):
+    path = f"/runs/{api.post('/runs', json=request).raise_for_status().json()['id']}"
+    while api.get(path).json()["status"] in ("queued", "running"):
         time.sleep(0.25)
-        run = api.get(f"/runs/{run['id']}").json()
     seconds = time.perf_counter() - start
-    return RunFile.model_validate_json(api.get(f"/runs/{run['id']}/export").content), seconds
+    return RunFile.model_validate_json(api.get(f"{path}/export").content), seconds
 
 
 def bare_copies(gpu_index: int) -> dict[str, float]:
@@ -60,7 +61,7 @@ def bare_copies(gpu_index: int) -> dict[str, float]:
         "download": lambda: on_gpu.get(out=host),
     }
     return {
-        name: COPY_BYTES / statistics.median(timeit.repeat(copy, number=1, repeat=200)) / 1e9
+        name: COPY_BYTES / statistics.median(timeit.repeat(copy, number=1, repeat=100)) / 1e9
         for name, copy in copies.items()
     }
 
@@ -78,11 +79,30 @@ def print_run(run: RunFile, seconds: float) -> None:
             print(f"  tuned float32 triad {point.gbps:,.0f} GB/s at {units.shape(point.shape)}")
 
 
-def print_copies(run: RunFile, bare: dict[str, float]) -> None:
-    for point in run.points:
-        if (point.variant, point.mode, point.bytes) == ("reuse", "pinned", COPY_BYTES):
-            ours, theirs = point.gbps, bare[point.workload]
-            print(f"  {point.workload} {ours:.1f} GB/s, bare {theirs:.1f}: {ours / theirs:.3f}×")
+def print_copies(run: RunFile, gpu: Gpu) -> None:
+    bare = bare_copies(gpu.index)
+    ours = {
+        point.workload: point.gbps
+        for point in run.points
+        if (point.variant, point.mode, point.bytes) == ("reuse", "pinned", COPY_BYTES)
+    }
+    print(
+        "  "
+        + "; ".join(
+            f"{n} {v:.1f} GB/s, bare {bare[n]:.1f}: {v / bare[n]:.3f}×" for n, v in ours.items()
+        )
+    )
+
+
+def print_alternating_copies(api: httpx2.Client, gpu: Gpu) -> None:
+    """A shared host's link can drift between a suite's first sweep and its end."""
+    print("\nCopies alone, alternating with bare ones")
+    sweeps = [
+        {"workload": name, "dtype": "float32", "sizes": [COPY_BYTES // 4]}
+        for name in ("upload", "download")
+    ]
+    for _ in range(PAIRS):
+        print_copies(measure(api, sweeps=sweeps, gpu=gpu.uuid)[0], gpu)
 
 
 def main() -> None:
@@ -94,12 +114,14 @@ def main() -> None:
     options = parser.parse_args()
     with service(options.machine) as api:
         for suite in options.suites:
-            run, seconds = run_suite(api, suite, options.gpu)
+            run, seconds = measure(api, suite=suite, gpu=options.gpu)
             print_run(run, seconds)
             if options.save_to:
                 (options.save_to / f"{suite}.json").write_text(run.model_dump_json(), "utf-8")
-            if run.environment and run.environment.gpu:
-                print_copies(run, bare_copies(run.environment.gpu.index))
+            if gpu := run.environment and run.environment.gpu:
+                print_copies(run, gpu)
+        if gpu:
+            print_alternating_copies(api, gpu)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ _TRIVIAL_WORK = 10**7
 _TRY_OUT_CALLS = 4
 # Peaks need the largest sizes, so their curves go first when time is short.
 _PEAK_PRIORITY = 4
+_RISING_GPU_PEAK_PRIORITY = 16
+_RISING = 1.05
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,17 @@ class _Curve:
     waiting: list[Case]
     last_work: float = _TRIVIAL_WORK / _NEAR
     last_seconds: float = 0
+    rising: bool = True
+
+    def note(self, work: int, seconds: float) -> None:
+        self.rising = work * self.last_seconds > _RISING * self.last_work * seconds
+        self.last_work, self.last_seconds = work, seconds
+
+    def priority(self) -> int:
+        if not self.waiting[0].feeds_a_peak:
+            return 1
+        on_gpu = self.waiting[0].mode == "resident"
+        return _RISING_GPU_PEAK_PRIORITY if on_gpu and self.rising else _PEAK_PRIORITY
 
     def predict(self) -> float:
         return self.last_seconds * self.waiting[0].work / self.last_work
@@ -73,7 +86,7 @@ def select(
     def rank(curve: _Curve) -> float:
         if curve.next_step() is not curve.waiting[0]:
             return 0  # It is still feeling its way up, and has no cost to trust yet.
-        return cost(curve) / (_PEAK_PRIORITY if curve.waiting[0].feeds_a_peak else 1)
+        return cost(curve) / curve.priority()
 
     def omit(curve: _Curve, count: int, cause: SkipCause, reason: str) -> None:
         selection.omitted.append(Omission(curve.waiting[:count], cause, reason))
@@ -89,7 +102,7 @@ def select(
             omit(curve, len(curve.waiting), "time", _too_slow(curve.predict(), cost(curve)))
             continue
         try:
-            curve.last_seconds, curve.last_work = bench.try_out(step), step.work
+            curve.note(step.work, bench.try_out(step))
         except WrongResultError as error:
             omit(curve, 1, "wrong_result", str(error))
         except MemoryError as error:
