@@ -17,6 +17,9 @@ _NEARLY = 0.9
 _LONG_ENOUGH = 0.001
 # Disturbance only ever slows a call, so a median this far behind the fast rounds is too low.
 _DISTURBED = 1.2
+# malloc now and then has warm pages even for a large array. Such a copy is several times faster
+# than the largest one, which always faults its pages in.
+_WARM_PAGES = 2
 
 
 class Peak(BaseModel):
@@ -49,10 +52,10 @@ def find_peaks(sweeps: list[MeasuredSweep]) -> list[Peak]:
     candidates = defaultdict(list)
     for sweep in sweeps:
         for rule in sweep.workload.peaks:
-            for point in sweep.points:
-                if rule.covers(point.variant, point.mode) and _is_large(point, rule.min_bytes):
-                    quantity = rule.quantity.replace("{dtype}", point.dtype)
-                    candidates[quantity, side_of(point.mode), point.load].append((point, sweep))
+            for (variant, mode), curve in curves(sweep.points).items():
+                if rule.covers(variant, mode) and (top := top_of(curve, sweep)):
+                    quantity = rule.quantity.replace("{dtype}", top.dtype)
+                    candidates[quantity, side_of(mode), top.load].append((top, sweep))
     return [
         _peak(quantity, *max(found, key=lambda pair: rate_of(pair[0], unit_of(pair[1]))))
         for (quantity, _, _), found in candidates.items()
@@ -60,14 +63,13 @@ def find_peaks(sweeps: list[MeasuredSweep]) -> list[Peak]:
 
 
 def top_of(curve: list[Point], sweep: MeasuredSweep) -> Point | None:
-    """The best point of any one curve, by the same standard as the workload's peaks."""
+    """A curve's best point among those that are large enough to stand for the hardware."""
     min_bytes = max((rule.min_bytes for rule in sweep.workload.peaks), default=0)
-    fit = [point for point in curve if _is_large(point, min_bytes)]
+    fit = [p for p in curve if p.bytes >= min_bytes and "in_cache" not in p.flags]
+    if sweep.workload.kind == "transfer":
+        largest = curve[-1]
+        fit = [p for p in fit if p.bytes / p.seconds <= _WARM_PAGES * largest.bytes / largest.low]
     return max(fit, key=lambda point: rate_of(point, unit_of(sweep)), default=None)
-
-
-def _is_large(point: Point, min_bytes: int) -> bool:
-    return point.bytes >= min_bytes and "in_cache" not in point.flags
 
 
 def _peak(quantity: str, point: Point, sweep: MeasuredSweep) -> Peak:

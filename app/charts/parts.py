@@ -30,8 +30,12 @@ def text(words: str) -> str:
     return html.escape(words, quote=False).replace("%", "&#37;")
 
 
+def _is_a_curve(sweep: MeasuredSweep) -> bool:
+    return len({point.size for point in sweep.points}) > 1
+
+
 def x_of(point: Point, sweep: MeasuredSweep) -> int | str:
-    if point.size is None:
+    if not (point.size and _is_a_curve(sweep)):
         return text(units.shape(point.shape))
     return point.bytes if sweep.workload.kind == "transfer" else point.size
 
@@ -91,7 +95,7 @@ def decoration(curve_name: str) -> Json:
 
 
 def layout(sweep: MeasuredSweep, traces: list[Json], y_title: str, *, log_y: bool) -> Json:
-    if sweep.plan.axes:
+    if _is_a_curve(sweep):
         x_axis = _log_axis([x for trace in traces for x in trace["x"]], crowded_above=100)
         x_axis |= {"exponentformat": "SI", "title": {"text": text(" = ".join(sweep.plan.axes))}}
         if sweep.workload.kind == "transfer":

@@ -50,7 +50,7 @@ def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> 
             "mode": "markers+text",
             "x": [parts.x_of(top, sweep)],
             "y": [rate_of(top, unit)],
-            "textposition": "top left",
+            "textposition": "top right" if top is points[0] else "top left",
             "cliponaxis": False,
             "marker": {"symbol": "star", "size": 14, "color": parts.COLOURS[mode]},
         }

@@ -15,8 +15,7 @@ _BREAK_EVEN: Json = {
     "x1": 1,
     "y0": 1,
     "y1": 1,
-    "layer": "between",
-    "line": {"color": "#888", "width": 2},
+    "line": {"color": "#888", "width": 1.5},
 }
 
 

@@ -38,6 +38,14 @@ def test_transfer_peaks_come_from_large_arrays_of_the_named_variants():
     ) == {("download", "gpu"): 50, ("download_pageable", "gpu"): 2}
 
 
+def test_a_large_download_that_landed_on_warm_pages_is_no_peak():
+    assert peaks(
+        at_rate("download", "allocate", "pageable", 2**24, 9.5),
+        at_rate("download", "allocate", "pageable", 2**25, 2.3),
+        at_rate("download", "allocate", "pageable", 2**26, 2.2),
+    ) == {("download_pageable", "gpu"): 2.3}
+
+
 @pytest.mark.parametrize(
     ("rates", "provisional"), [([50], True), ([30, 50], True), ([48, 50], False), ([50, 30], False)]
 )
