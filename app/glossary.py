@@ -2,16 +2,19 @@
 
 from typing import NamedTuple
 
+from app.analysis.peaks import Doubt
 from worker.protocol import Flag, Mode, SkipCause
 
 
 class Term(NamedTuple):
     label: str
     meaning: str
+    advice: str = ""
 
 
 MODES: dict[Mode, Term] = {
     "cpu": Term("CPU", "The NumPy call."),
+    "kernel": Term("Kernel", "Time on the GPU alone, without Python or the cost of launching."),
     "resident": Term("Resident", "The call and the wait for it, with the data already on the GPU."),
     "pinned": Term(
         "Pinned", "Upload, call and download through page-locked arrays that are reused."
@@ -21,22 +24,70 @@ MODES: dict[Mode, Term] = {
     ),
 }
 FLAGS: dict[Flag, Term] = {
+    "noisy": Term(
+        "noisy",
+        "Its band is wider than a fifth of its time, or there was time for only a round or two.",
+        "Go by the band. For a narrower one, close other programs or measure that size by itself.",
+    ),
     "in_cache": Term(
         "in cache",
-        "The arrays total less than four times the cache, so this may be faster than memory. "
-        "It is a true time, but never counts as a peak.",
+        "The arrays are not far larger than the cache, so this may be faster than memory.",
+        "It is a true time for that size. For the speed of memory, read the larger sizes.",
+    ),
+    "throttled": Term(
+        "throttled",
+        "The GPU slowed its clock because of heat, its power supply or a lowered power limit.",
+        "Check its fans, its power cables and nvidia-smi -q -d POWER, then measure again.",
+    ),
+    "contended": Term(
+        "contended",
+        "Another program was loading the processor that this point needed.",
+        "Find it with nvidia-smi or top, and measure again when it has ended.",
+    ),
+}
+DOUBTS: dict[Doubt, Term] = {
+    "contended": FLAGS["contended"],
+    "throttled": FLAGS["throttled"],
+    "noisy": FLAGS["noisy"],
+    "rising": Term(
+        "still rising",
+        "The curve had not levelled off at its largest size, so the true peak may be higher.",
+        "Run a longer suite, or measure larger sizes.",
     ),
 }
 CAUSES: dict[SkipCause, str] = {
     "wrong_result": "Wrong result",
     "memory": "Too large",
     "time": "Out of time",
+    "watchdog": "Too long a call",
+    "unsupported": "Not possible",
     "no_gpu": "No GPU",
 }
 HEADLINES = {
     "memory": "Memory",
     "matmul_float64": "Matmul float64",
     "matmul_float32": "Matmul float32",
+    "matmul_float16": "Matmul float16",
     "upload": "Pinned upload",
     "download": "Pinned download",
+}
+QUANTITIES = HEADLINES | {
+    "memory_read": "Memory, reading alone",
+    "matmul_tf32": "Matmul tf32",
+    "matmul_bfloat16": "Matmul bfloat16",
+    "duplex": "Pinned, both ways at once",
+    "upload_pageable": "Pageable upload",
+    "download_pageable": "Pageable download",
+}
+SOFTWARE = {
+    "system": "System",
+    "python": "Python",
+    "breakeven": "Breakeven",
+    "numpy": "NumPy",
+    "blas": "BLAS",
+    "blas_threads": "BLAS threads",
+    "cupy": "CuPy",
+    "cuda": "CUDA",
+    "cublas": "cuBLAS",
+    "driver": "Driver",
 }

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app import glossary
 from app.analysis import units
+from app.analysis.sentences.conditions import THROTTLE_REASONS
 
 
 def _day(moment: datetime) -> str:
@@ -21,12 +22,15 @@ _pages = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_pages.globals.update(glossary=glossary, plotly_version=metadata.version("plotly"))
+_pages.globals.update(
+    glossary=glossary, throttle_reasons=THROTTLE_REASONS, plotly_version=metadata.version("plotly")
+)
 _pages.filters.update(
     day=_day,
     moment=lambda moment: f"{_day(moment)}, {moment:%H:%M} UTC",
     digits=units.digits,
     duration=units.duration,
+    percent="{:.0%}".format,
     rate=units.rate,
     rough_size=units.rough_size,
     shape=units.shape,

@@ -6,34 +6,46 @@ import shutil
 import subprocess
 import sysconfig
 import time
+from itertools import groupby
 
 import httpx2
 import psutil
 import pytest
 
 from app.analysis.evidence import Evidence
-from worker.protocol import Cpu, Gpu, Hardware, Point, Sweep
+from worker.measure.cases import Case
+from worker.protocol import Cpu, Environment, Gpu, Hardware, Point, Sweep
 from worker.workloads import WORKLOADS
 
 CPU = Cpu(name="Test CPU", cores=4, cache_bytes=2**24, memory_bytes=2**34)
+H100 = Gpu(
+    index=0,
+    uuid="GPU-0abc",
+    name="NVIDIA H100 80GB HBM3",
+    compute_capability="9.0",
+    cache_bytes=50 * 2**20,
+    memory_bytes=85 * 10**9,
+    multiprocessors=132,
+    sm_mhz=1980,
+    memory_mhz=2619,
+    memory_bus_bits=5120,
+    max_pcie_generation=5,
+    max_pcie_width=16,
+    power_limit_watts=700,
+    default_power_limit_watts=700,
+)
 NO_GPU = Hardware(cpu=CPU, gpus=[], no_gpu_reason="No NVIDIA driver was found.")
 TINY = {"workload": "add", "dtype": "float32", "sizes": [1000, 4000]}
 # Long enough to interrupt, after a first sweep whose points must survive that.
 SLOW = [TINY, *({"workload": "matmul", "dtype": d} for d in ("float32", "float64"))]
 
 
+def changed(model, **changes):
+    return model.model_copy(update=changes)
+
+
 def with_gpus(count):
-    gpus = [
-        Gpu(
-            index=i,
-            uuid=f"GPU-{i}abc",
-            name="Test GPU",
-            compute_capability="9.0",
-            cache_bytes=2**20,
-            memory_bytes=2**33,
-        )
-        for i in range(count)
-    ]
+    gpus = [changed(H100, index=i, uuid=f"GPU-{i}abc", name="Test GPU") for i in range(count)]
     return Hardware(cpu=CPU, gpus=gpus)
 
 
@@ -73,9 +85,9 @@ def sweep_of(workload, sizes, dtype="float32", rounds=3, seconds=60):
     )
 
 
-def point_of(workload, variant, mode, size, rounds, flags=()):
+def point_of(workload, variant, mode, size, rounds, flags=(), **changes):
     shape = WORKLOADS[workload].cube(size)
-    return Point(
+    point = Point(
         sweep=0,
         workload=workload,
         variant=variant,
@@ -88,17 +100,35 @@ def point_of(workload, variant, mode, size, rounds, flags=()):
         bytes=WORKLOADS[workload].bytes(shape, "float32"),
         flags=list(flags),
     )
+    return changed(point, **changes)
 
 
-def evidence_of(points, skipped=()):
-    name = points[0].workload
+def evidence_of(points, skipped=(), **environment):
+    """Each sweep is planned as its last point was measured."""
+    groups = [list(group) for _, group in groupby(points, key=lambda point: point.sweep)]
+    sweeps = [
+        sweep_of(group[-1].workload, [], group[-1].dtype).model_copy(
+            update={"load": group[-1].load, "shapes": _distinct_shapes(group)}
+        )
+        for group in groups
+    ]
+    defaults = {"cpu": CPU, "gpu": None, "software": {}}
     return Evidence(
-        environment=None,
-        workloads=[WORKLOADS[name].describe()],
-        sweeps=[sweep_of(name, sorted({point.size for point in points}))],
+        environment=Environment(**defaults | environment) if environment else None,
+        workloads=[WORKLOADS[name].describe() for name in {point.workload for point in points}],
+        sweeps=sweeps,
         skipped=list(skipped),
         points=points,
     )
+
+
+def _distinct_shapes(points):
+    return list({p.size: p.shape for p in sorted(points, key=lambda p: p.size)}.values())
+
+
+def case_of(workload, variant, mode, size, dtype="float32"):
+    [chosen] = [each for each in WORKLOADS[workload].variants if each.name == variant]
+    return Case(WORKLOADS[workload], dtype, chosen, mode, WORKLOADS[workload].cube(size))
 
 
 class Up:
@@ -124,8 +154,8 @@ class Up:
         self.process.terminate()
         self.process.communicate(timeout=20)
 
-    def submit(self, *sweeps, gpu="none"):
-        answer = self.api.post("/runs", json={"sweeps": sweeps, "gpu": gpu})
+    def submit(self, *sweeps, gpu="none", **more):
+        answer = self.api.post("/runs", json={"sweeps": sweeps, "gpu": gpu, **more})
         assert answer.status_code == 202, answer.text
         return answer.json()["id"]
 

@@ -14,13 +14,13 @@ def test_the_migrations_build_the_tables_that_the_code_declares(service):
         assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
 
 
-@pytest.mark.parametrize(
-    ("version", "words"), [("0001", "up to date"), ("9999", "newer Breakeven")]
-)
+@pytest.mark.parametrize(("version", "words"), [("", "up to date"), ("9", "newer Breakeven")])
 def test_migrate_repeats_safely_and_leaves_a_newer_database_alone(
     service, database_url, monkeypatch, version, words
 ):
     with service.database.engine.begin() as connection:
-        connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{version}'")
+        connection.exec_driver_sql(
+            f"UPDATE alembic_version SET version_num = '{version}' || version_num"
+        )
     monkeypatch.setenv("BREAKEVEN_DATABASE_URL", str(database_url))
     assert words in CliRunner().invoke(cli, ["migrate"]).output

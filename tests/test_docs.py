@@ -8,8 +8,9 @@ from app.cli.main import cli
 from app.settings import Settings
 from tests.support import sweep_of
 from worker.measure import hardware
-from worker.measure.devices import CpuDevice, Devices
-from worker.measure.rounds import measure_sweep
+from worker.measure.cpu import CpuDevice
+from worker.measure.devices import Devices
+from worker.measure.sweep import measure_sweep
 
 DOCS = {path.stem: path.read_text("utf-8") for path in Path(__file__).parents[1].glob("docs/*.md")}
 

@@ -46,7 +46,12 @@ class Agent:
                     return
 
     def _carry_out(self, claim: Claim) -> None:
-        job = Job(gpu_uuid=claim.gpu_uuid, sweeps=claim.sweeps, lock_file=self._lock_file)
+        job = Job(
+            gpu_uuid=claim.gpu_uuid,
+            even_if_busy=claim.even_if_busy,
+            sweeps=claim.sweeps,
+            lock_file=self._lock_file,
+        )
         acknowledged = 0
         with Measurement(job) as measurement:
             outcome: Outcome | None = None

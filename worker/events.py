@@ -1,6 +1,7 @@
 """What a supervisor and its measuring process say to each other."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -9,6 +10,7 @@ from worker.protocol import Environment, Point, Progress, Skip, Sweep
 
 class Job(BaseModel):
     gpu_uuid: str | None
+    even_if_busy: bool = False
     sweeps: list[Sweep]
     lock_file: Path
 
@@ -22,3 +24,12 @@ class Event(BaseModel):
     points: list[Point] = []
     skipped: list[Skip] = []
     error: str | None = None
+
+
+class Diagnosis(BaseModel):
+    """The state of one thing that measuring needs. What is `absent` stops nothing that is here."""
+
+    subject: str
+    state: Literal["ok", "absent", "warning", "broken"]
+    detail: str
+    fix: str = ""

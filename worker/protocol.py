@@ -2,22 +2,27 @@
 
 import math
 import statistics
+from collections.abc import Sequence
 from typing import Annotated, Literal
 from uuid import UUID
 
 from pydantic import BaseModel, Field, computed_field
 
-Dtype = Literal["float64", "float32"]
-Mode = Literal["cpu", "resident", "pinned", "pageable"]
-Load = Literal["burst"]
-Flag = Literal["in_cache"]
-Kind = Literal["transfer", "memory", "compute"]
+Dtype = Literal["float64", "float32", "tf32", "float16", "bfloat16"]
+Mode = Literal["cpu", "kernel", "resident", "pinned", "pageable"]
+Load = Literal["burst", "held"]
+Flag = Literal["noisy", "in_cache", "throttled", "contended"]
+Kind = Literal["transfer", "memory", "compute", "latency"]
+ThrottleReason = Literal["power_limit", "heat", "power_brake", "hardware_slowdown", "set_clocks"]
 Outcome = Literal["succeeded", "failed", "cancelled", "interrupted"]
 Shape = dict[str, int]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 WAKE_TASK = "breakeven.wake"
 HEARTBEAT_SECONDS = 10
+HELD_SECONDS = 4
+# The share of a GPU from which others count as using it. Drawing a desktop takes less.
+BUSY_GPU = 0.2
 
 
 class VariantInfo(BaseModel):
@@ -51,6 +56,7 @@ class WorkloadInfo(BaseModel):
     axes: list[str]
     dtypes: list[Dtype]
     sizes: list[int] = Field(description="The ladder that suites take their sizes from.")
+    held_size: int | None = Field(default=None, description="The usual size of a `held` sweep.")
     variants: list[VariantInfo]
     peaks: list[PeakRule]
 
@@ -63,8 +69,24 @@ class Sweep(BaseModel):
     load: Load = "burst"
     axes: list[str] = Field(description="The axes that the size sets; none for listed shapes.")
     shapes: list[Shape]
-    rounds: int
+    rounds: int = Field(description="As planned. Precise points get fewer, and noisy ones more.")
     seconds: float = Field(description="The time allowed. Shapes that would overrun are skipped.")
+    array_share: float = Field(default=1, description="The most of free GPU memory for one array.")
+
+
+class Telemetry(BaseModel):
+    """The state of a point's processor over its rounds. A reading that was refused is null."""
+
+    others_share: float | None = Field(
+        default=None, description="How much of that processor other programs took, from 0 to 1."
+    )
+    sm_mhz: int | None = None
+    memory_mhz: int | None = None
+    celsius: int | None = None
+    watts: float | None = Field(default=None, description="From the energy counter, when `held`.")
+    throttle_reasons: list[ThrottleReason] | None = None
+    pcie_generation: int | None = None
+    pcie_width: int | None = None
 
 
 class Point(BaseModel):
@@ -82,6 +104,7 @@ class Point(BaseModel):
     flops: int
     bytes: int
     flags: list[Flag] = []
+    telemetry: Telemetry | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -93,13 +116,13 @@ class Point(BaseModel):
     @property
     def low(self) -> float:
         """The fast end of the band round `seconds`."""
-        return sorted(self.rounds)[_outliers(len(self.rounds))]
+        return band(self.rounds)[0]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def high(self) -> float:
         """The slow end of the band round `seconds`."""
-        return sorted(self.rounds)[-1 - _outliers(len(self.rounds))]
+        return band(self.rounds)[1]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -111,16 +134,22 @@ class Point(BaseModel):
     def gbps(self) -> float:
         return self.bytes / self.seconds / 1e9
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def gflops_per_watt(self) -> float | None:
+        watts = self.telemetry and self.telemetry.watts
+        return self.gflops / watts if watts and self.flops else None
 
-def _outliers(rounds: int) -> int:
-    """How many rounds each end may drop, with the rest holding the true median 7 times in 8."""
-    dropped = 0
-    while 16 * sum(math.comb(rounds, i) for i in range(dropped + 2)) <= 2**rounds:
+
+def band(rounds: Sequence[float]) -> tuple[float, float]:
+    """The narrowest pair of rounds that holds the true median 7 times in 8."""
+    dropped, ordered = 0, sorted(rounds)
+    while 16 * sum(math.comb(len(rounds), i) for i in range(dropped + 2)) <= 2 ** len(rounds):
         dropped += 1
-    return dropped
+    return ordered[dropped], ordered[-1 - dropped]
 
 
-SkipCause = Literal["no_gpu", "memory", "time", "wrong_result"]
+SkipCause = Literal["no_gpu", "memory", "time", "watchdog", "unsupported", "wrong_result"]
 
 
 class Skip(BaseModel):
@@ -141,6 +170,9 @@ class Cpu(BaseModel):
     cores: int = Field(description="The logical cores that affinity and quota allow.")
     cache_bytes: int | None = Field(description="L2 and L3 of those cores together.")
     memory_bytes: int
+    affinity: int | None = Field(default=None, description="The logical cores that it may run on.")
+    quota: float | None = Field(default=None, description="The cores' worth of time it may use.")
+    numa_nodes: list[int] = Field(default=[], description="The nodes of the cores it may run on.")
 
 
 class Gpu(BaseModel):
@@ -150,12 +182,31 @@ class Gpu(BaseModel):
     compute_capability: str
     cache_bytes: int
     memory_bytes: int
+    multiprocessors: int | None = None
+    sm_mhz: int | None = Field(default=None, description="The rated boost clock.")
+    memory_mhz: int | None = None
+    memory_bus_bits: int | None = None
+    is_slice: bool = Field(default=False, description="A MIG slice of a larger GPU.")
+    is_integrated: bool = Field(default=False, description="Its memory is the host's.")
+    on_pcie: bool = Field(default=True, description="False if integrated, or joined by NVLink.")
+    max_pcie_generation: int | None = None
+    max_pcie_width: int | None = None
+    numa_node: int | None = None
+    power_limit_watts: float | None = None
+    default_power_limit_watts: float | None = None
+    has_watchdog: bool = Field(default=False, description="Whether long kernels get killed.")
+
+    @property
+    def power_limit_is_lowered(self) -> bool:
+        limit, default = self.power_limit_watts, self.default_power_limit_watts
+        return bool(limit and default and limit < default)
 
 
 class Hardware(BaseModel):
     cpu: Cpu
     gpus: list[Gpu]
     no_gpu_reason: str | None = Field(default=None, description="What is missing, and its fix.")
+    gpu_is_broken: bool = Field(default=False, description="There is a GPU, but it cannot be used.")
 
 
 class Environment(BaseModel):
@@ -165,11 +216,21 @@ class Environment(BaseModel):
     gpu: Gpu | None
     no_gpu_reason: str | None = None
     software: dict[str, str]
+    methods: dict[str, str] = Field(
+        default={}, description="Each workload's version. Times compare only where they agree."
+    )
+    on_battery: bool | None = None
+    other_gpu_processes: int | None = Field(default=None, description="At the start, idle or not.")
+    start_up_seconds: float | None = Field(default=None, description="It is in no point's time.")
+    launch_gap_seconds: float | None = Field(
+        default=None, description="The GPU's pause between kernels, which `kernel` mode leaves out."
+    )
 
 
 class Progress(BaseModel):
     fraction: float = 0
     activity: str = "Starting"
+    gpu_is_busy: bool = Field(default=False, description="It waits for another program to end.")
 
 
 class ClaimRequest(BaseModel):
@@ -182,6 +243,7 @@ class Claim(BaseModel):
     run_id: UUID
     attempt: int
     gpu_uuid: str | None
+    even_if_busy: bool = False
     sweeps: list[Sweep]
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import IO, Self
 
-from worker.events import Event, Job
+from worker.events import Diagnosis, Event, Job
 from worker.protocol import Environment, Hardware, Point, Progress, Skip
 
 # -P keeps a `worker.py` in the user's folder from standing in for this package.
@@ -21,7 +21,10 @@ _START_UP_SECONDS = 120
 _INHERITED = (
     *("PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TMP", "TEMP", "LANG", "LC_", "LD_", "PYTHON"),
     *("CONDA_PREFIX", "CUDA_", "CUPY_", "NVIDIA_", "NPY_", "OMP_", "OPENBLAS_", "MKL_"),
+    *("SLURM_CPUS_ON_NODE", "SLURM_MEM_PER_"),
 )
+# The first would blur float32 with TF32, in either direction. The second makes every launch wait.
+_WITHHELD = ("NVIDIA_TF32_OVERRIDE", "CUDA_LAUNCH_BLOCKING")
 
 
 class SurveyError(Exception):
@@ -39,28 +42,44 @@ class Results:
 
 
 def child_environment() -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
-    # Either of these could turn float32 into TF32, which is faster and less precise.
-    return inherited | {"CUPY_TF32": "0", "NVIDIA_TF32_OVERRIDE": "0"}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(_INHERITED) and name not in _WITHHELD
+    }
 
 
 def survey() -> Hardware:
+    done = _ask("survey")
+    if done.returncode:
+        raise SurveyError(f"Listing the hardware {_how_it_ended(done.returncode, done.stderr)}")
+    return Hardware.model_validate_json(done.stdout)
+
+
+def diagnose() -> list[Diagnosis]:
+    done = _ask("diagnose")
+    found = [Diagnosis.model_validate_json(line) for line in done.stdout.splitlines()]
+    if done.returncode:
+        detail = f"Its process {_how_it_ended(done.returncode, done.stderr)}"
+        fix = "Install Breakeven again in a new environment, with a single CuPy package."
+        found.append(Diagnosis(subject="The next check", state="broken", detail=detail, fix=fix))
+    return found
+
+
+def _ask(question: str) -> subprocess.CompletedProcess[bytes]:
     try:
-        done = subprocess.run(
-            [*_COMMAND, "survey"],
+        return subprocess.run(
+            [*_COMMAND, question],
             env=child_environment(),
             capture_output=True,
             timeout=_START_UP_SECONDS,
         )
     except subprocess.TimeoutExpired:
         raise SurveyError("Listing the GPUs hung. Check that nvidia-smi answers.") from None
-    if done.returncode:
-        raise SurveyError(f"Listing the hardware {_how_it_ended(done.returncode, done.stderr)}")
-    return Hardware.model_validate_json(done.stdout)
 
 
 def time_limit(job: Job) -> float:
-    return _START_UP_SECONDS + 3 * sum(sweep.seconds for sweep in job.sweeps)
+    return _START_UP_SECONDS + sum(sweep.seconds for sweep in job.sweeps)
 
 
 class Measurement:

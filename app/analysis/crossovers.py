@@ -17,6 +17,8 @@ Verdict = Literal["from_size", "always", "never", "unclear"]
 
 # Between two sizes the curve is only interpolated, so a band covers at least this share of a step.
 _STEP_DOUBT = 0.25
+# A host runs at another speed in each process, which no number of rounds in one of them can show.
+_RUN_DOUBT = 1.24
 
 
 class Crossover(BaseModel):
@@ -33,6 +35,7 @@ class Crossover(BaseModel):
     largest: int = Field(description="The largest size at which both were measured.")
     speed_up: float = Field(description="How many times faster `subject` is at `largest`.")
     clear_wins: list[int] = Field(description="The sizes at which `subject` wins beyond the noise.")
+    provisional: bool = Field(description="Some of its points are contended or throttled.")
 
 
 class Band(NamedTuple):
@@ -66,6 +69,10 @@ def find_crossover(race: Race) -> Crossover | None:
         largest=sizes[-1],
         speed_up=race.heats[-1].speed_up,
         clear_wins=[n for n, heat in zip(sizes, race.heats, strict=True) if heat.at_worst > 1],
+        provisional=any(
+            {"contended", "throttled"} & {*heat.subject.flags, *heat.against.flags}
+            for heat in race.heats
+        ),
     )
 
 
@@ -89,7 +96,7 @@ def _judge(
     if behind[0] > first_win:
         # The only dips are within the noise, so the subject may well win from the start.
         after_dips = math.ceil(_crossing(sizes, median, behind[-1]))
-        return "from_size", Band(sizes[first_win], sizes[0], after_dips)
+        return "from_size", _band(sizes, sizes[first_win], sizes[0], after_dips)
     before = max(i for i in behind if i < first_win)
     size = _crossing(sizes, median, before)
     doubt = (sizes[before + 1] / sizes[before]) ** _STEP_DOUBT
@@ -97,7 +104,12 @@ def _judge(
     low = min(_crossing(sizes, best, last_loss) if losses else floor, size / doubt)
     high = max(_crossing(sizes, worst, first_win - 1), size * doubt)
     high = max(min(high, sizes[first_win]), _crossing(sizes, median, behind[-1]))
-    return "from_size", Band(math.ceil(size), math.floor(max(low, floor)), math.ceil(high))
+    return "from_size", _band(sizes, size, max(low, floor), high)
+
+
+def _band(sizes: list[int], size: float, low: float, high: float) -> Band:
+    low, high = min(low, size / _RUN_DOUBT), max(high, size * _RUN_DOUBT)
+    return Band(math.ceil(size), max(math.floor(low), sizes[0]), min(math.ceil(high), sizes[-1]))
 
 
 def _crossing(sizes: list[int], ratios: list[float], before: int) -> float:

@@ -21,7 +21,13 @@ class MeasuredSweep:
 
     @property
     def title(self) -> str:
-        return f"{self.workload.name} in {self.plan.dtype}"
+        held = ", held" if self.plan.load == "held" else ""
+        return f"{self.workload.name} in {self.plan.dtype}{held}"
+
+    @property
+    def has_narrow_dtype(self) -> bool:
+        """Whether the CPU's side is in another dtype, which NumPy can do at speed."""
+        return any(point.dtype != self.plan.dtype for point in self.points)
 
     def is_plain(self, point: Point) -> bool:
         return any(v.plain and v.name == point.variant for v in self.workload.variants)
@@ -54,4 +60,4 @@ def curves(points: Iterable[Point]) -> dict[tuple[str, Mode], list[Point]]:
     grouped = defaultdict(list)
     for point in points:
         grouped[point.variant, point.mode].append(point)
-    return {key: sorted(curve, key=lambda p: p.bytes) for key, curve in grouped.items()}
+    return {key: sorted(curve, key=lambda p: (p.bytes, p.flops)) for key, curve in grouped.items()}

@@ -6,17 +6,18 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from app.analysis.evidence import MeasuredSweep, Side, curves, side_of
-from worker.protocol import Dtype, Load, Mode, Point, Shape
+from app.analysis.limits import limit_of, link_under_load
+from worker.protocol import Dtype, Gpu, Load, Mode, Point, Shape
 
 Unit = Literal["GB/s", "GFLOPS"]
+Doubt = Literal["contended", "throttled", "noisy", "rising"]
 
 # A curve has levelled off if a larger size was no faster, or a smaller one was nearly as fast.
 _APART = 1.5
 _NEARLY = 0.9
 # Among shorter calls, a plateau can be overhead, or the step from one thread to many.
 _LONG_ENOUGH = 0.001
-# Disturbance only ever slows a call, so a median this far behind the fast rounds is too low.
-_DISTURBED = 1.2
+_LONG_ENOUGH_ON_THE_GPU = 0.0001
 # malloc now and then has warm pages even for a large array. Such a copy is several times faster
 # than the largest one, which always faults its pages in.
 _WARM_PAGES = 2
@@ -29,9 +30,11 @@ class Peak(BaseModel):
     method: Literal["breakeven"] = "breakeven"
     value: float
     unit: Unit
-    provisional: bool = Field(
-        description="Only a lower bound: its curve had not levelled off, or its rounds disagree."
-    )
+    provisional: bool = Field(description="Only a lower bound, for the reasons in `doubts`.")
+    doubts: list[Doubt] = Field(description="Flags, or `rising` if its curve had not levelled off.")
+    limit: float | None = Field(description="The hardware's, in the same unit, where it is known.")
+    share_of_limit: float | None = Field(description="Above 1 if a card boosts past its rating.")
+    gflops_per_watt: float | None = Field(description="When `held`.")
     sweep: int
     workload: str
     variant: str
@@ -48,7 +51,7 @@ def rate_of(point: Point, unit: Unit) -> float:
     return point.gflops if unit == "GFLOPS" else point.gbps
 
 
-def find_peaks(sweeps: list[MeasuredSweep]) -> list[Peak]:
+def find_peaks(sweeps: list[MeasuredSweep], gpu: Gpu | None = None) -> list[Peak]:
     candidates = defaultdict(list)
     for sweep in sweeps:
         for rule in sweep.workload.peaks:
@@ -56,10 +59,13 @@ def find_peaks(sweeps: list[MeasuredSweep]) -> list[Peak]:
                 if rule.covers(variant, mode) and (top := top_of(curve, sweep)):
                     quantity = rule.quantity.replace("{dtype}", top.dtype)
                     candidates[quantity, side_of(mode), top.load].append((top, sweep))
-    return [
-        _peak(quantity, *max(found, key=lambda pair: rate_of(pair[0], unit_of(pair[1]))))
-        for (quantity, _, _), found in candidates.items()
-    ]
+    link = link_under_load(gpu, sweeps) if gpu else None
+    peaks = []
+    for (quantity, side, _), found in candidates.items():
+        point, sweep = max(found, key=lambda pair: rate_of(pair[0], unit_of(pair[1])))
+        limit = limit_of(quantity, gpu, link) if gpu and side == "gpu" else None
+        peaks.append(_peak(quantity, point, sweep, limit))
+    return peaks
 
 
 def top_of(curve: list[Point], sweep: MeasuredSweep) -> Point | None:
@@ -72,15 +78,21 @@ def top_of(curve: list[Point], sweep: MeasuredSweep) -> Point | None:
     return max(fit, key=lambda point: rate_of(point, unit_of(sweep)), default=None)
 
 
-def _peak(quantity: str, point: Point, sweep: MeasuredSweep) -> Peak:
-    unit = unit_of(sweep)
+def _peak(quantity: str, point: Point, sweep: MeasuredSweep, limit: float | None) -> Peak:
+    unit, doubts = unit_of(sweep), _doubts(point, sweep)
     return Peak(
         quantity=quantity,
         side=side_of(point.mode),
         load=point.load,
         value=rate_of(point, unit),
         unit=unit,
-        provisional=point.seconds > _DISTURBED * point.low or not _has_levelled_off(point, sweep),
+        provisional=bool(doubts),
+        doubts=doubts,
+        limit=limit,
+        share_of_limit=rate_of(point, unit) / limit if limit else None,
+        gflops_per_watt=point.gflops_per_watt
+        if unit == "GFLOPS" and "contended" not in doubts
+        else None,
         sweep=point.sweep,
         workload=point.workload,
         variant=point.variant,
@@ -90,13 +102,29 @@ def _peak(quantity: str, point: Point, sweep: MeasuredSweep) -> Peak:
     )
 
 
+def _doubts(peak: Point, sweep: MeasuredSweep) -> list[Doubt]:
+    # Had a larger size not been held back, the peak might have been there.
+    curve = curves(sweep.points)[peak.variant, peak.mode]
+    from_here = {flag for point in curve if point.bytes >= peak.bytes for flag in point.flags}
+    found: dict[Doubt, bool] = {
+        "contended": "contended" in from_here,
+        "throttled": "throttled" in from_here,
+        "noisy": "noisy" in peak.flags,
+        "rising": not _has_levelled_off(peak, sweep),
+    }
+    return [doubt for doubt, holds in found.items() if holds]
+
+
 def _has_levelled_off(peak: Point, sweep: MeasuredSweep) -> bool:
+    if peak.load == "held":
+        return min(peak.shape.values()) >= (sweep.workload.held_size or 0)
     unit = unit_of(sweep)
+    long_enough = _LONG_ENOUGH_ON_THE_GPU if peak.mode == "kernel" else _LONG_ENOUGH
     # A thin matrix levels off far below the hardware's limit, so only square ones count.
     curve = [
         p for p in curves(sweep.points)[peak.variant, peak.mode] if len(set(p.shape.values())) == 1
     ]
-    if peak not in curve or curve[-1].seconds < _LONG_ENOUGH:
+    if peak not in curve or curve[-1].seconds < long_enough:
         return False
     smaller = [p for p in curve if p.bytes * _APART <= peak.bytes]
     larger = [p for p in curve if p.bytes >= peak.bytes * _APART]

@@ -9,7 +9,8 @@ from app.analysis.evidence import MeasuredSweep
 from worker.protocol import Dtype, Mode, Point
 
 BEST = "best"
-GPU_MODES: tuple[Mode, ...] = ("resident", "pinned", "pageable")
+# No program gets its result in `kernel` time, so that mode enters no race.
+RACED_MODES: tuple[Mode, ...] = ("resident", "pinned", "pageable")
 # Rounds lie seconds apart, so they miss the drift between one run and the next.
 DRIFT = 1.05
 
@@ -54,12 +55,14 @@ class Race:
 
 def find_races(sweep: MeasuredSweep) -> list[Race]:
     """Plain against plain in each mode, then best against best."""
+    if sweep.workload.kind == "latency":
+        return []  # It has no size, and nothing for a GPU to win.
     plain = [point for point in sweep.points if sweep.is_plain(point)]
     races = []
     for entrants, name in ((plain, None), (sweep.points, BEST)):
-        cpu = _fastest_by_shape(entrants, "cpu")
-        for mode in GPU_MODES:
-            gpu = _fastest_by_shape(entrants, mode)
+        cpu = _fastest_by_shape(entrants, "cpu", sweep)
+        for mode in RACED_MODES:
+            gpu = _fastest_by_shape(entrants, mode, sweep)
             if heats := [Heat(gpu[shape], cpu[shape]) for shape in sorted(gpu.keys() & cpu.keys())]:
                 subject, against = (
                     Contestant(variant=name or point.variant, mode=point.mode, dtype=point.dtype)
@@ -69,13 +72,12 @@ def find_races(sweep: MeasuredSweep) -> list[Race]:
     return races
 
 
-def _fastest_by_shape(points: list[Point], mode: Mode) -> dict[tuple[int, ...], Point]:
-    by_shape: dict[tuple[int, ...], dict[str, Point]] = defaultdict(dict)
+def _fastest_by_shape(points: list[Point], mode: Mode, sweep: MeasuredSweep) -> dict[int, Point]:
+    """Keyed by the shape's place in the sweep, which lists them smallest first."""
+    by_shape: dict[int, dict[str, Point]] = defaultdict(dict)
     for point in points:
         if point.mode == mode:
-            by_shape[point.bytes, *(n for _, n in sorted(point.shape.items()))][point.variant] = (
-                point
-            )
+            by_shape[sweep.plan.shapes.index(point.shape)][point.variant] = point
     fastest, leader = {}, None
     for shape, entrants in sorted(by_shape.items()):
         # Where the leader ran out of time or memory, a slower variant must not pass for the best.

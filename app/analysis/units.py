@@ -46,3 +46,7 @@ def shape(axes: Shape) -> str:
 
 def speed_up(ratio: float) -> str:
     return f"{digits(ratio)}× faster" if ratio >= 1 else f"{digits(1 / ratio)}× slower"
+
+
+def listed(parts: list[str]) -> str:
+    return " and ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])}, and {parts[-1]}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from app.analysis import units
 from app.analysis.evidence import MeasuredSweep
+from app.glossary import FLAGS, MODES
 from worker.protocol import Mode, Point
 
 Json = dict[str, Any]
@@ -13,6 +14,7 @@ Json = dict[str, Any]
 # From Okabe and Ito's palette for colour-blind readers. The stylesheet has the same.
 COLOURS: dict[Mode, str] = {
     "cpu": "#e69f00",
+    "kernel": "#d5490f",
     "resident": "#2f8fd0",
     "pinned": "#009e73",
     "pageable": "#cc79a7",
@@ -28,6 +30,16 @@ class Chart:
 def text(words: str) -> str:
     """Plotly would act on tags and on %{...}."""
     return html.escape(words, quote=False).replace("%", "&#37;")
+
+
+def hover(point: Point, figure: str) -> str:
+    lines = [
+        f"{MODES[point.mode].label}, {point.variant}",
+        units.shape(point.shape),
+        figure,
+        *(FLAGS[flag].label for flag in point.flags),
+    ]
+    return "<br>".join(map(text, lines))
 
 
 def _is_a_curve(sweep: MeasuredSweep) -> bool:

@@ -5,7 +5,7 @@ from app.analysis.evidence import MeasuredSweep, curves
 from app.analysis.peaks import rate_of, top_of, unit_of
 from app.charts import parts
 from app.charts.parts import Chart, Json
-from app.glossary import FLAGS, MODES
+from app.glossary import MODES
 from worker.protocol import Point
 
 
@@ -15,7 +15,7 @@ def rate_chart(sweep: MeasuredSweep) -> Chart:
     shown = [
         points
         for (_, mode), points in curves(sweep.points).items()
-        if kind != "memory" or mode in ("cpu", "resident")
+        if kind != "memory" or mode in ("cpu", "kernel", "resident")
     ]
     # The legend gives every peak. A label on any but the highest would cross other curves.
     tops = [top for points in shown if (top := top_of(points, sweep))]
@@ -30,6 +30,8 @@ def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> 
     rates = [rate_of(point, unit) for point in points]
     top = top_of(points, sweep)
     name = f"{MODES[mode].label}, {points[0].variant}"
+    if points[0].dtype != sweep.plan.dtype:
+        name += f" in {points[0].dtype}"
     if top:
         name += f": {units.rate(rate_of(top, unit), unit)}"
     traces = parts.curve(
@@ -41,9 +43,12 @@ def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> 
             (r * p.seconds / p.high, r * p.seconds / p.low)
             for p, r in zip(points, rates, strict=True)
         ],
-        [_hover(point, units.rate(rate, unit)) for point, rate in zip(points, rates, strict=True)],
+        [
+            parts.hover(p, f"{units.rate(r, unit)} in {units.duration(p.seconds)}")
+            for p, r in zip(points, rates, strict=True)
+        ],
         dashed=not sweep.is_plain(points[0]),
-        hollow=["in_cache" in point.flags for point in points],
+        hollow=[bool(point.flags) for point in points],
     )
     if top:
         star = parts.decoration(name) | {
@@ -58,13 +63,3 @@ def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> 
             star["text"] = [f"<b>{units.rate(rate_of(top, unit), unit)}</b>"]
         traces.append(star)
     return traces
-
-
-def _hover(point: Point, rate: str) -> str:
-    lines = [
-        f"{MODES[point.mode].label}, {point.variant}",
-        units.shape(point.shape),
-        f"{rate} in {units.duration(point.seconds)}",
-        *(FLAGS[flag].label for flag in point.flags),
-    ]
-    return "<br>".join(map(parts.text, lines))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from app.analysis.evidence import MeasuredSweep
 from app.analysis.findings import about_sweep
 from app.analysis.races import find_races
+from app.charts.latency import latency_chart
 from app.charts.parts import Chart
 from app.charts.rates import rate_chart
 from app.charts.speed_ups import speed_up_chart
@@ -20,12 +21,17 @@ _KINDS: dict[Kind, tuple[str, str]] = {
     "memory": (
         "Memory bandwidth",
         "Bytes read plus bytes written, over time. Solid lines are the plain code. Hollow points "
-        "may be served by the cache, so a star marks the best of the others.",
+        "are flagged, mostly as in the cache. A star marks the best of those beyond it.",
     ),
     "compute": (
         "Arithmetic",
         "GFLOPS over the whole time, so the pinned and pageable curves pay for their copies. "
-        "A star marks a curve’s peak.",
+        "A star marks a curve’s peak, and hollow points are flagged.",
+    ),
+    "latency": (
+        "Launch latency",
+        "The cost of a call that has next to no work. One call pays for the whole wait, and "
+        "many share it. Solid lines are the plain code.",
     ),
 }
 _SPEED_UP_NOTE = (
@@ -50,7 +56,9 @@ class Section:
     panels: list[Panel]
 
 
-def chart_sections(sweeps: list[MeasuredSweep]) -> list[Section]:
+def chart_sections(measured: list[MeasuredSweep]) -> list[Section]:
+    # Held points are few, and have a table.
+    sweeps = [sweep for sweep in measured if sweep.plan.load == "burst"]
     sections = [
         Section(title, note, _rate_panels([s for s in sweeps if s.workload.kind == kind]))
         for kind, (title, note) in _KINDS.items()
@@ -66,8 +74,11 @@ def _rate_panels(sweeps: list[MeasuredSweep]) -> list[Panel]:
     panels: dict[str, Panel] = {}
     for sweep in sorted(sweeps, key=lambda sweep: not sweep.workload.peaks):
         label = sweep.workload.name if len(sweeps) > 2 else ""
+        if label and sweep.has_narrow_dtype:
+            label += ", less precise"
         panel = panels.setdefault(label, Panel(label, {}))
-        panel.charts[f"rate-{sweep.index}"] = rate_chart(sweep)
+        chart = latency_chart if sweep.workload.kind == "latency" else rate_chart
+        panel.charts[f"rate-{sweep.index}"] = chart(sweep)
     return list(panels.values())
 
 

@@ -57,11 +57,18 @@ def measure(
     dtype: Annotated[
         list[str] | None, typer.Option(help="May be repeated.", show_default="all")
     ] = None,
+    load: Annotated[
+        list[str] | None, typer.Option(help="burst or held. May be repeated.", show_default="burst")
+    ] = None,
     gpu: Annotated[str | None, typer.Option(help="An index, a UUID or none.")] = None,
     machine: Annotated[
         str | None, typer.Option(help="The name to record.", show_default="the host's")
     ] = None,
     label: Annotated[str | None, typer.Option(help="A note to keep with the run.")] = None,
+    even_if_busy: Annotated[
+        bool,
+        typer.Option("--even-if-busy", help="Do not wait for other programs to leave the GPU."),
+    ] = False,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The run file.", show_default="breakeven-TIME.json"),
@@ -71,5 +78,15 @@ def measure(
     from app.cli.measure import build_request, measure_here
 
     with plain_errors():
-        request = build_request(workload, suite, shape or [], dtype or [], gpu, machine, label)
+        target = {"machine": machine, "gpu": gpu, "label": label, "even_if_busy": even_if_busy}
+        request = build_request(workload, suite, shape or [], dtype or [], load or [], target)
         measure_here(request, output)
+
+
+@cli.command()
+def doctor() -> None:
+    """Check the driver, CuPy, CUDA's libraries, NVML and BLAS, and say how to mend each."""
+    from app.cli.doctor import examine
+
+    with plain_errors():
+        examine()

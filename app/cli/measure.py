@@ -2,7 +2,9 @@
 
 import signal
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import get_args
 from uuid import uuid4
 
 import typer
@@ -21,6 +23,7 @@ from app.runs.requests import RunRequest, SweepRequest
 from app.runs.sizes import sweeps_from_text
 from app.runs.suites import QUICK
 from worker.events import Job
+from worker.protocol import Load
 from worker.supervisor import Measurement
 
 
@@ -29,30 +32,44 @@ def build_request(
     suite: str | None,
     shapes: list[str],
     dtypes: list[str],
-    gpu: str | None,
-    machine: str | None,
-    label: str | None,
+    loads: list[str],
+    target: Mapping[str, object],
 ) -> RunRequest:
     if workload and suite:
         raise FieldError("--suite", "Give a workload or a suite, not both.")
-    if not workload and (shapes or dtypes):
-        raise FieldError("--shape" if shapes else "--dtype", "Name the workload that it is for.")
+    for option, values in (("--shape", shapes), ("--dtype", dtypes), ("--load", loads)):
+        if values and not workload:
+            raise FieldError(option, "Name the workload that it is for.")
     try:
-        sweeps = _sweeps(workload, shapes, dtypes) if workload else None
+        sweeps = _sweeps(workload, shapes, dtypes, loads) if workload else None
         suite = None if workload else suite or QUICK.name
-        return RunRequest(machine=machine, gpu=gpu, label=label, suite=suite, sweeps=sweeps)
+        return RunRequest.model_validate({**target, "suite": suite, "sweeps": sweeps})
     except ValidationError as error:
         raise field_errors(error.errors())[0] from None
 
 
-def _sweeps(name: str, shapes: list[str], dtypes: list[str]) -> list[SweepRequest]:
+def _sweeps(
+    name: str, shapes: list[str], dtypes: list[str], loads: list[str]
+) -> list[SweepRequest]:
     workload = planning.find_workload(name.lower())
-    names = " ".join(dtypes).lower().replace(",", " ").split() or workload.dtypes
-    chosen = [planning.find_dtype(workload, dtype) for dtype in names]
+    chosen = [planning.find_dtype(workload, dtype) for dtype in _words(dtypes) or workload.dtypes]
+    wanted = _words(loads) or ["burst"]
+    if unknown := set(wanted) - set(get_args(Load)):
+        raise FieldError("--load", f"There is no load {min(unknown)!r}. Choose burst or held.")
     try:
-        return [s for dtype in chosen for s in sweeps_from_text(";".join(shapes), workload, dtype)]
+        return [
+            sweep
+            for load in get_args(Load)
+            if load in wanted
+            for dtype in chosen
+            for sweep in sweeps_from_text(";".join(shapes), workload, dtype, load)
+        ]
     except FieldError as error:
-        raise FieldError("--shape", error.message) from None
+        raise FieldError("--load" if error.field == "load" else "--shape", error.message) from None
+
+
+def _words(values: list[str]) -> list[str]:
+    return " ".join(values).lower().replace(",", " ").split()
 
 
 def measure_here(request: RunRequest, output: Path | None) -> None:
@@ -63,7 +80,12 @@ def measure_here(request: RunRequest, output: Path | None) -> None:
     hardware = survey()
     gpu = planning.choose_gpu(hardware, request.gpu, sweeps)
 
-    job = Job(gpu_uuid=gpu.uuid if gpu else None, sweeps=sweeps, lock_file=settings.lock_file)
+    job = Job(
+        gpu_uuid=gpu.uuid if gpu else None,
+        even_if_busy=request.even_if_busy,
+        sweeps=sweeps,
+        lock_file=settings.lock_file,
+    )
     with Measurement(job) as measurement:
         status = _watch(measurement)
     file = RunFile(
@@ -119,10 +141,14 @@ def _watch(measurement: Measurement) -> Status:
     with Progress(
         *columns, console=Console(stderr=True), transient=True, auto_refresh=False
     ) as bar:
-        task = bar.add_task("Starting", total=1)
+        task, was_busy = bar.add_task("Starting", total=1), False
         try:
             while not measurement.wait(0.25):
                 progress = measurement.results.progress
+                if progress.gpu_is_busy and not was_busy:
+                    # A line of its own, since the bar never reaches a job's log.
+                    bar.console.print(f"{progress.activity}. --even-if-busy would not wait.")
+                was_busy = progress.gpu_is_busy
                 bar.update(
                     task, completed=progress.fraction, description=progress.activity, refresh=True
                 )

@@ -15,7 +15,7 @@ import typer
 import uvicorn
 from filelock import FileLock, Timeout
 
-from app.analysis.sentences import cpu_in_words
+from app.analysis.sentences.conditions import cpu_in_words
 from app.cli.start_up import make_data_dir, open_database, read_settings, survey
 from app.cli.terminal import CommandError
 from app.machines.operations import enrol
@@ -116,7 +116,8 @@ def _greeting(hardware: Hardware, address: str, url: str) -> str:
     lines = [f"CPU: {cpu_in_words(hardware.cpu)}"]
     lines += [f"GPU {gpu.index}: {gpu.name}" for gpu in hardware.gpus]
     if not hardware.gpus:
-        lines.append(f"GPU: none, so runs measure the CPU. {hardware.no_gpu_reason}")
+        state = "it cannot be used" if hardware.gpu_is_broken else "none, so runs measure the CPU"
+        lines.append(f"GPU: {state}. {hardware.no_gpu_reason}")
     if not ipaddress.ip_address(address).is_loopback:
         lines.append("There is no sign-in: anyone who can reach this address can use the service.")
     return "\n".join([*lines, f"Breakeven is at {url} (Ctrl-C stops it)"])

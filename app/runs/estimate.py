@@ -1,11 +1,12 @@
 """About how long a run will take, before anything is known of the machine's speed."""
 
-from worker.protocol import Mode, Sweep
+from worker.protocol import HELD_SECONDS, Mode, Sweep
 from worker.workloads import WORKLOADS
 
 # Modest rates, in bytes and FLOPs a second. They never enter a result.
 _RATES: dict[Mode, tuple[float, float]] = {
     "cpu": (6e9, 1e11),
+    "kernel": (5e11, 5e12),
     "resident": (5e11, 5e12),
     "pinned": (15e9, 5e12),
     "pageable": (3e9, 5e12),
@@ -30,6 +31,8 @@ def in_words(seconds: float) -> str:
 def _sweep_seconds(sweep: Sweep, with_gpu: bool) -> float:
     workload = WORKLOADS[sweep.workload]
     modes = [m for variant in workload.variants for m in variant.modes if with_gpu or m == "cpu"]
+    if sweep.load == "held":
+        return modes.count("kernel") * len(sweep.shapes) * HELD_SECONDS
     calls = (
         workload.bytes(shape, sweep.dtype) / _RATES[mode][0]
         + workload.flops(**shape) / _RATES[mode][1]

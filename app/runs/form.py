@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import get_args
 
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
@@ -14,7 +15,7 @@ from app.runs import operations, planning
 from app.runs.estimate import estimate_seconds, in_words
 from app.runs.requests import MAX_SWEEPS, RunRequest, SweepRequest
 from app.runs.sizes import sweeps_from_text
-from worker.protocol import Dtype
+from worker.protocol import Dtype, Load
 from worker.workloads.base import Workload
 
 CUSTOM = "custom"
@@ -43,7 +44,7 @@ def read_form(session: Session, form: FormData) -> Reading:
     fields = {name: form.get(name) or None for name in ("machine", "gpu", "label", "suite")}
     sweeps = _chosen_sweeps(form, reading) if fields["suite"] == CUSTOM else None
     with reading.noting():
-        request = RunRequest.model_validate(fields)
+        request = RunRequest.model_validate(fields | {"even_if_busy": "even_if_busy" in form})
         if reading.errors:
             return reading
         if sweeps:
@@ -61,13 +62,18 @@ def _chosen_sweeps(form: FormData, reading: Reading) -> list[SweepRequest]:
         reading.errors["workload"] = "Tick at least one workload."
     if not dtypes:
         reading.errors["dtype"] = "Tick at least one dtype."
+    loads = [load for load in get_args(Load) if load in (form.getlist("load") or ["burst"])]
     sweeps = []
     for name in dict.fromkeys(names):
         with reading.noting("workload"):
             workload = planning.find_workload(str(name))
             with reading.noting("dtype"):
-                chosen = [planning.find_dtype(workload, str(d)) for d in dict.fromkeys(dtypes)]
-                sweeps += _sweeps_of(workload, chosen, form, reading)
+                # One set of ticks serves every workload, so each takes what it can of them.
+                own = [d for d in dict.fromkeys(dtypes) if d in workload.dtypes] or dtypes
+                chosen = [planning.find_dtype(workload, str(dtype)) for dtype in own]
+                own_loads = loads if workload.held_size else loads[:1]
+                sweeps += _sweeps_of(workload, chosen, own_loads, form, reading)
+    sweeps.sort(key=lambda sweep: sweep.load == "held")
     if len(sweeps) > MAX_SWEEPS:
         reading.errors["workload"] = (
             f"That makes {len(sweeps)} sweeps, and a run holds {MAX_SWEEPS}."
@@ -76,13 +82,12 @@ def _chosen_sweeps(form: FormData, reading: Reading) -> list[SweepRequest]:
 
 
 def _sweeps_of(
-    workload: Workload, dtypes: list[Dtype], form: FormData, reading: Reading
+    workload: Workload, dtypes: list[Dtype], loads: list[Load], form: FormData, reading: Reading
 ) -> list[SweepRequest]:
     name = f"sizes-{workload.name}"
     with reading.noting(name):
-        by_dtype = {
-            dtype: sweeps_from_text(str(form.get(name, "")), workload, dtype) for dtype in dtypes
-        }
+        text = str(form.get(name, ""))
+        by_dtype = {dtype: sweeps_from_text(text, workload, dtype, loads[0]) for dtype in dtypes}
         echoes = {dtype: _echo(sweeps, workload) for dtype, sweeps in by_dtype.items()}
         # A size in bytes is another number of elements in each dtype.
         if len(distinct := set(echoes.values())) > 1:
@@ -91,7 +96,8 @@ def _sweeps_of(
             )
         else:
             reading.echoes[name] = "".join(distinct)
-        return [sweep for sweeps in by_dtype.values() for sweep in sweeps]
+        sweeps = [sweep for sweeps in by_dtype.values() for sweep in sweeps]
+        return [sweep.model_copy(update={"load": load}) for load in loads for sweep in sweeps]
     return []
 
 

@@ -29,7 +29,12 @@ Posted = Annotated[FormData, Depends(_posted)]
 @router.get("")
 def form_page(service: CurrentService, request: Request) -> HTMLResponse:
     """Any field can be filled in from the address, such as ?suite=standard."""
-    defaults = [("suite", QUICK.name), *(("dtype", dtype) for dtype in get_args(Dtype))]
+    defaults = [
+        ("suite", QUICK.name),
+        ("dtype", "float64"),
+        ("dtype", "float32"),
+        ("load", "burst"),
+    ]
     given = request.query_params
     form = FormData([*(item for item in defaults if item[0] not in given), *given.multi_items()])
     return _render(service, form, Reading(estimate=_read(service, form).estimate))

@@ -95,7 +95,13 @@ def _date(run: RunRow) -> None:
 
 
 def _claim_on(run: RunRow) -> Claim:
-    return Claim(run_id=run.id, attempt=len(run.attempts), gpu_uuid=run.gpu_uuid, sweeps=run.sweeps)
+    return Claim(
+        run_id=run.id,
+        attempt=len(run.attempts),
+        gpu_uuid=run.gpu_uuid,
+        even_if_busy=run.even_if_busy,
+        sweeps=run.sweeps,
+    )
 
 
 def _held(

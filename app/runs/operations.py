@@ -28,7 +28,11 @@ def run_again(service: Service, run_id: UUID) -> Run:
         if old.source != "measured":
             raise ConflictError("This run was measured elsewhere, so it cannot be run again here.")
         request = RunRequest(
-            machine=old.machine, gpu=old.gpu_uuid or "none", label=old.label, suite=old.suite
+            machine=old.machine,
+            gpu=old.gpu_uuid or "none",
+            label=old.label,
+            suite=old.suite,
+            even_if_busy=old.even_if_busy,
         )
         sweeps = [Sweep.model_validate(sweep) for sweep in old.sweeps]
     return _enqueue(service, request, sweeps)
@@ -55,6 +59,7 @@ def _enqueue(service: Service, request: RunRequest, sweeps: list[Sweep]) -> Run:
             gpu_name=gpu.name if gpu else None,
             label=request.label or "",
             suite=request.suite or None,
+            even_if_busy=request.even_if_busy,
             sweeps=[sweep.model_dump() for sweep in sweeps],
             workloads=[workload.model_dump() for workload in planning.describe_workloads(sweeps)],
         )
@@ -89,7 +94,11 @@ def store(session: Session, file: RunFile, source: Source) -> None:
 
 def add_points(session: Session, attempt: AttemptRow, points: Sequence[Point]) -> None:
     session.add_all(
-        PointRow(attempt_id=attempt.id, position=position, **dict(point))
+        PointRow(
+            attempt_id=attempt.id,
+            position=position,
+            **point.model_dump(exclude_computed_fields=True),
+        )
         for position, point in enumerate(points, start=attempt.point_count)
     )
     attempt.point_count += len(points)

@@ -9,6 +9,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.analysis.findings import find
+from app.analysis.holds import find_holds
+from app.analysis.limits import link_under_load
 from app.charts.sections import chart_sections
 from app.machines.schemas import Machine
 from app.machines.tables import MachineRow
@@ -68,7 +70,10 @@ def _status(session: Session, row: RunRow) -> dict[str, Any]:
 def _results(session: Session, row: RunRow) -> dict[str, Any]:
     file = queries.run_file(session, row)
     sweeps, findings = file.measured_sweeps(), find(file)
+    gpu = file.environment and file.environment.gpu
     return {
+        "link": gpu and link_under_load(gpu, sweeps),
+        "holds": find_holds(sweeps),
         "file": file,
         "sweeps": sweeps,
         "findings": findings,

@@ -51,7 +51,10 @@ def find_dtype(workload: Workload, name: str) -> Dtype:
 def plan_sweep(wanted: SweepRequest) -> Sweep:
     workload = find_workload(wanted.workload)
     dtype = find_dtype(workload, wanted.dtype)
-    ladder = STANDARD.sweep(workload, dtype)
+    if wanted.load == "held" and not workload.held_size:
+        choices = ", ".join(name for name, other in WORKLOADS.items() if other.held_size)
+        raise FieldError("load", f"{workload.name} cannot be held. These can: {choices}.")
+    ladder = STANDARD.sweep(workload, dtype, wanted.load)
     base, axes = wanted.shape or {}, _varied_axes(wanted, workload)
     seconds: float = CHOSEN_SIZES_SECONDS
     if wanted.shapes:
@@ -76,23 +79,35 @@ def plan_sweep(wanted: SweepRequest) -> Sweep:
         dtype=dtype,
         load=wanted.load,
         axes=axes,
-        shapes=sorted(distinct.values(), key=lambda shape: workload.bytes(shape, dtype)),
+        shapes=sorted(
+            distinct.values(), key=lambda s: (workload.bytes(s, dtype), workload.flops(**s))
+        ),
         rounds=ladder.rounds,
         seconds=seconds,
     )
 
 
 def choose_gpu(hardware: Hardware, wanted: str | None, sweeps: list[Sweep]) -> Gpu | None:
-    gpu, workloads = _find_gpu(hardware, wanted), describe_workloads(sweeps)
-    if gpu or any("cpu" in variant.modes for w in workloads for variant in w.variants):
+    gpu = _find_gpu(hardware, wanted)
+    if gpu or any(map(_has_a_cpu_side, sweeps)):
         return gpu
-    names = " and ".join(workload.name for workload in workloads)
+    subjects = (s.workload if s.load == "burst" else f"held {s.workload}" for s in sweeps)
+    names = units.listed(list(dict.fromkeys(subjects)))
     why = hardware.no_gpu_reason or "This run asks for none."
     raise FieldError("gpu", f"There is nothing to measure: {names} cannot run without a GPU. {why}")
 
 
+def _has_a_cpu_side(sweep: Sweep) -> bool:
+    variants = WORKLOADS[sweep.workload].variants
+    return sweep.load == "burst" and any("cpu" in variant.modes for variant in variants)
+
+
 def _find_gpu(hardware: Hardware, wanted: str | None) -> Gpu | None:
     choice = (wanted or "").lower()
+    if hardware.gpu_is_broken and choice != "none":
+        raise FieldError(
+            "gpu", f'{hardware.no_gpu_reason} To measure the CPU alone, choose "none".'
+        )
     if choice == "none" or (not choice and not hardware.gpus):
         return None
     for gpu in hardware.gpus:

@@ -63,5 +63,8 @@ class RunRequest(BaseModel):
         default=None, description='An index, a UUID or "none". Needed only if there are several.'
     )
     label: Line | None = None
+    even_if_busy: bool = Field(
+        default=False, description="Start without waiting for other programs to leave the GPU."
+    )
     suite: Keyword | None = None
     sweeps: list[SweepRequest] | None = Field(default=None, min_length=1, max_length=MAX_SWEEPS)

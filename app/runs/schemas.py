@@ -37,6 +37,7 @@ Moment = Annotated[datetime | date, BeforeValidator(_day_or_time)]
 class Run(RunHeading):
     source: Source
     batch_id: UUID | None
+    even_if_busy: bool
     submitted_at: datetime
     queue_position: int | None = Field(description="While queued: 1 if it is the next to start.")
     progress: Progress | None = Field(description="While running.")
@@ -53,6 +54,7 @@ class Run(RunHeading):
                 **{name: getattr(row, name) for name in RunHeading.model_fields},
                 "source": row.source,
                 "batch_id": row.batch_id,
+                "even_if_busy": row.even_if_busy,
                 "submitted_at": row.submitted_at,
                 "queue_position": queue_position,
                 "progress": row.attempts[-1].progress if row.status == "running" else None,

@@ -8,13 +8,15 @@ from app.errors import FieldError
 from app.runs.numbers import BYTES, FAR_TOO_LARGE, UnreadableError, quantity, whole_number, words
 from app.runs.planning import plan_sweep
 from app.runs.requests import MAX_SHAPES, SweepRequest
-from worker.protocol import Dtype, Shape
+from worker.protocol import Dtype, Load, Shape
 from worker.workloads.base import Workload
 
 MAX_CHARACTERS = 2000
 
 
-def sweeps_from_text(text: str, workload: Workload, dtype: Dtype) -> list[SweepRequest]:
+def sweeps_from_text(
+    text: str, workload: Workload, dtype: Dtype, load: Load = "burst"
+) -> list[SweepRequest]:
     """A sweep for the plain sizes and one for the shapes. No text means the workload's ladder."""
     try:
         items = _read(text, workload, dtype)
@@ -24,9 +26,11 @@ def sweeps_from_text(text: str, workload: Workload, dtype: Dtype) -> list[SweepR
     shapes = [item for item in items if isinstance(item, dict)]
     sweeps = []
     if sizes or not shapes:
-        sweeps.append(SweepRequest(workload=workload.name, dtype=dtype, sizes=sizes or None))
+        sweeps.append(
+            SweepRequest(workload=workload.name, dtype=dtype, load=load, sizes=sizes or None)
+        )
     if shapes:
-        sweeps.append(SweepRequest(workload=workload.name, dtype=dtype, shapes=shapes))
+        sweeps.append(SweepRequest(workload=workload.name, dtype=dtype, load=load, shapes=shapes))
     for sweep in sweeps:
         plan_sweep(sweep)  # So that a size out of range is reported as a mistake in this text.
     return sweeps
@@ -80,6 +84,8 @@ def _item(word: str, workload: Workload, dtype: Dtype) -> int | Shape:
 
 def _size_for_bytes(count: Decimal, word: str, workload: Workload, dtype: Dtype) -> int:
     """The largest size at which no one array takes more than this."""
+    if workload.kind == "latency":
+        raise UnreadableError(f"{workload.name} counts calls, not bytes such as “{word}”.")
     sizes = range(1, FAR_TOO_LARGE)
     size = bisect_right(
         sizes, int(count), key=lambda n: max(workload.array_bytes(workload.cube(n), dtype))

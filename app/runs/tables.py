@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4
 
-from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.database import Table, now
@@ -37,6 +37,7 @@ class RunRow(Table):
     batch_id: Mapped[UUID | None]
     label: Mapped[str]
     suite: Mapped[str | None]
+    even_if_busy: Mapped[bool] = mapped_column(default=False, server_default=false())
     sweeps: Mapped[list[Any]]
     workloads: Mapped[list[Any]]
     error: Mapped[str | None]
@@ -96,3 +97,4 @@ class PointRow(Table):
     flops: Mapped[int] = mapped_column(BigInteger)
     bytes: Mapped[int] = mapped_column(BigInteger)
     flags: Mapped[list[Any]]
+    telemetry: Mapped[dict[str, Any] | None]

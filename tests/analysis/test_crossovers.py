@@ -111,3 +111,8 @@ def test_the_best_race_ends_where_its_leading_variant_does():
     ]
     _, best = find(evidence_of(points)).crossovers
     assert (best.verdict, best.largest) == ("never", 100)
+
+
+def test_a_band_allows_for_the_next_run_however_well_the_rounds_agree():
+    found = crossover([(n / 100) ** 3 for n in SIZES])
+    assert found.low <= 100 / 1.2 < 100 * 1.2 <= found.high

@@ -15,15 +15,15 @@ def peaks(*points):
 
 def test_the_cache_does_not_pass_for_memory():
     assert peaks(
-        at_rate("triad", "tuned", "resident", 2**20, 9000, ["in_cache"]),
-        at_rate("triad", "tuned", "resident", 2**28, 3000),
-        at_rate("triad", "cupy", "resident", 2**28, 1200),
+        at_rate("triad", "tuned", "kernel", 2**20, 9000, ["in_cache"]),
+        at_rate("triad", "tuned", "kernel", 2**28, 3000),
+        at_rate("triad", "cupy", "kernel", 2**28, 1200),
         at_rate("triad", "all_cores", "cpu", 2**28, 50),
     ) == {("memory", "gpu"): 3000, ("memory", "cpu"): 50}
 
 
 def test_with_every_size_in_the_cache_there_is_no_peak_and_a_reason():
-    findings = find(evidence_of([at_rate("triad", "numpy", "cpu", 2**10, 90, ["in_cache"])]))
+    findings = find(evidence_of([at_rate("triad", "all_cores", "cpu", 2**10, 90, ["in_cache"])]))
     assert findings.peaks == []
     assert any("CPU’s memory has no figure" in sentence for sentence in findings.sentences)
 
@@ -58,9 +58,9 @@ def test_a_peak_on_a_rising_curve_is_only_a_lower_bound(rates, provisional):
 
 @pytest.mark.parametrize(
     ("thin", "rounds", "provisional"),
-    [(False, [1.0], False), (True, [1.0], True), (False, [1e-5], True), (False, [0.5, 1, 2], True)],
+    [(False, [1.0], False), (True, [1.0], True), (False, [1e-5], True)],
 )
-def test_thin_tiny_or_disturbed_products_give_only_a_lower_bound(thin, rounds, provisional):
+def test_thin_or_tiny_products_give_only_a_lower_bound(thin, rounds, provisional):
     points = [
         point_of("matmul", "numpy", "cpu", n, [t * (n / 64) ** 3 for t in rounds])
         for n in (64, 128)
@@ -68,3 +68,32 @@ def test_thin_tiny_or_disturbed_products_give_only_a_lower_bound(thin, rounds, p
     for point in points:
         point.shape["k"] //= 8 if thin else 1
     assert find(evidence_of(points)).peaks[0].provisional == provisional
+
+
+@pytest.mark.parametrize(
+    ("at_peak", "beyond", "doubts"),
+    [
+        ([], [], []),
+        (["noisy"], [], ["noisy"]),
+        ([], ["noisy"], []),
+        (["throttled"], [], ["throttled"]),
+        ([], ["contended"], ["contended"]),
+    ],
+)
+def test_a_peak_that_rests_on_doubtful_points_is_kept_and_provisional(at_peak, beyond, doubts):
+    points = [
+        at_rate("triad", "tuned", "kernel", 2**27, 3000, at_peak),
+        at_rate("triad", "tuned", "kernel", 2**28, 2900, beyond),
+    ]
+    [peak] = find(evidence_of(points)).peaks
+    assert (round(peak.value), peak.doubts, peak.provisional) == (3000, doubts, bool(doubts))
+
+
+def test_the_cpus_side_of_a_float16_sweep_counts_as_float32():
+    points = [
+        point_of("matmul", "numpy", "cpu", 1024, 2.0),
+        point_of("matmul", "numpy", "cpu", 1024, 1.0, sweep=1),
+        point_of("matmul", "cupy", "kernel", 1024, 1.0, sweep=1, dtype="float16"),
+    ]
+    found = {(peak.quantity, peak.side): peak.sweep for peak in find(evidence_of(points)).peaks}
+    assert found == {("matmul_float32", "cpu"): 1, ("matmul_float16", "gpu"): 1}

@@ -3,35 +3,23 @@ from dataclasses import replace
 import pytest
 
 from tests.support import sweep_of
-from worker.measure import hardware
-from worker.measure.devices import CpuDevice, Devices, GpuDevice
-from worker.measure.rounds import measure_sweep
+from worker.measure.job import why_not_on
 from worker.workloads import WORKLOADS
 from worker.workloads.base import GPU_MODES, Variant
 
 pytestmark = pytest.mark.gpu
 
 
-@pytest.fixture(scope="module")
-def devices():
-    machine = hardware.survey()
-    return Devices(CpuDevice(machine.cpu), GpuDevice(machine.gpus[0]))
-
-
-def measure(devices, sweep, *variants):
-    workload = WORKLOADS[sweep.workload]
-    workload = replace(workload, variants=variants or workload.variants)
-    try:
-        return measure_sweep(0, sweep, workload, devices, seconds=60)
-    finally:
-        devices.gpu.empty_pools()
-
-
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("name", WORKLOADS)
-def test_every_variant_passes_its_check_in_every_mode_at_awkward_sizes(devices, name, dtype):
-    sizes = [1, 7, 515] if name == "matmul" else [1, 3, 1025, 2_500_003]
-    points, skipped = measure(devices, sweep_of(name, sizes, dtype, rounds=1))
+@pytest.mark.parametrize(
+    ("name", "dtype"), [(name, dtype) for name, w in WORKLOADS.items() for dtype in w.dtypes]
+)
+def test_every_variant_passes_its_check_in_every_mode_at_awkward_sizes(
+    measure, devices, name, dtype
+):
+    if reason := why_not_on(devices.gpu.info, sweep_of(name, [1], dtype)):
+        pytest.skip(reason)
+    sizes = {"matmul": [1, 7, 515], "launch": [1, 512]}.get(name, [1, 3, 1025, 2_500_003])
+    points, skipped = measure(sweep_of(name, sizes, dtype, rounds=1))
     declared = [(v.name, mode) for v in WORKLOADS[name].variants for mode in v.modes]
     assert skipped == []
     assert [(p.variant, p.mode, p.size) for p in points] == [
@@ -39,28 +27,29 @@ def test_every_variant_passes_its_check_in_every_mode_at_awkward_sizes(devices, 
     ]
 
 
-def test_a_kernel_that_computes_the_wrong_thing_is_caught_in_every_mode(devices):
+def test_a_kernel_that_computes_the_wrong_thing_is_caught_in_every_mode(measure):
     wrong = Variant("wrong", "", GPU_MODES, lambda kit: kit.kernel("a - b"), takes_out=True)
-    points, skipped = measure(devices, sweep_of("add", [1000]), wrong)
+    points, skipped = measure(sweep_of("add", [1000]), wrong)
     assert points == []
     assert {(s.mode, s.cause) for s in skipped} == {(mode, "wrong_result") for mode in GPU_MODES}
 
 
-def test_one_element_that_a_kernel_leaves_unwritten_is_caught(devices):
+def test_one_element_that_a_kernel_leaves_unwritten_is_caught(measure):
     def build(kit):
         def with_a_gap(a, b, out):
-            for part in (slice(None, 1_234_567), slice(1_234_568, None)):
+            resume = out.size // 8 * 4
+            for part in (slice(None, resume - 1), slice(resume, None)):
                 kit.kernel("a + b")(a[part], b[part], out[part])
 
         return with_a_gap
 
     variant = Variant("gap", "", ("resident",), build, takes_out=True)
-    points, skipped = measure(devices, sweep_of("add", [3_000_000]), variant)
+    points, skipped = measure(sweep_of("add", [3_000_000]), variant)
     assert points == []
     assert "never written" in skipped[0].reason
 
 
-def test_the_gpu_is_idle_when_a_timed_call_returns(devices):
+def test_the_gpu_is_idle_when_a_timed_call_returns(measure):
     import cupy
 
     idle = []
@@ -69,15 +58,13 @@ def test_the_gpu_is_idle_when_a_timed_call_returns(devices):
         idle.append(cupy.cuda.get_current_stream().done)
         return a @ b
 
-    measure(
-        devices, sweep_of("matmul", [2048]), Variant("spy", "", ("resident",), lambda kit: product)
-    )
+    measure(sweep_of("matmul", [2048]), Variant("spy", "", ("resident",), lambda kit: product))
     assert idle
     assert all(idle)
 
 
 @pytest.mark.parametrize("mode", ["pinned", "pageable"])
-def test_a_download_lands_in_the_kind_of_memory_that_its_mode_names(devices, mode):
+def test_a_download_lands_in_the_kind_of_memory_that_its_mode_names(measure, mode):
     from cupy.cuda.pinned_memory import is_memory_pinned
 
     pinned = set()
@@ -93,32 +80,65 @@ def test_a_download_lands_in_the_kind_of_memory_that_its_mode_names(devices, mod
 
         return replace(variant, modes=(mode,), build=build)
 
-    measure(devices, sweep_of("download", [1000]), *map(spying_on, WORKLOADS["download"].variants))
+    measure(sweep_of("download", [1000]), *map(spying_on, WORKLOADS["download"].variants))
     assert pinned == {mode == "pinned"}
 
 
-def test_a_size_beyond_the_gpus_memory_is_skipped_and_the_rest_goes_on(devices):
+def test_a_size_beyond_the_gpus_memory_is_skipped_and_the_rest_goes_on(measure):
     tuned = replace(WORKLOADS["add"].variants[-1], modes=("resident",))
-    points, skipped = measure(devices, sweep_of("add", [1000, 10**11]), tuned)
+    points, skipped = measure(sweep_of("add", [1000, 10**11]), tuned)
     assert [point.size for point in points] == [1000]
     assert "GB of GPU memory" in skipped[0].reason
 
 
-def test_the_kernel_reaches_past_two_billion_elements(devices):
+def test_the_kernel_reaches_past_two_billion_elements(measure, devices):
     if devices.gpu.free_bytes() < 30e9:
         pytest.skip("This needs 30 GB of GPU memory.")
     tuned = replace(WORKLOADS["increment"].variants[-1], modes=("resident",))
-    points, skipped = measure(devices, sweep_of("increment", [2**31 + 5], rounds=1), tuned)
+    points, skipped = measure(sweep_of("increment", [2**31 + 5], rounds=1), tuned)
     assert (len(points), skipped) == (1, [])
 
 
-def test_a_refusal_to_pin_counts_as_running_out_of_memory(devices, monkeypatch):
+def test_a_sum_reaches_past_two_billion_elements(measure, devices):
+    if devices.gpu.free_bytes() < 30e9:
+        pytest.skip("This needs 30 GB of GPU memory.")
+    variants = [replace(v, modes=("kernel",)) for v in WORKLOADS["sum"].variants[2:]]
+    points, skipped = measure(sweep_of("sum", [2**31 + 5], rounds=1), *variants)
+    assert (len(points), skipped) == (2, [])
+
+
+def test_a_kernel_that_does_not_compile_costs_only_its_own_points(measure):
+    bad = Variant("bad", "", ("resident",), lambda kit: kit.kernel("a +"), takes_out=True)
+    points, [skip] = measure(sweep_of("add", [1000]), bad, WORKLOADS["add"].variants[0])
+    assert (len(points), skip.cause) == (1, "unsupported")
+
+
+def test_a_refusal_to_pin_counts_as_running_out_of_memory(measure, monkeypatch):
     from cupy import cuda
 
-    def refuse(size):
+    def refuse(*arguments):
         raise cuda.runtime.CUDARuntimeError(2)
 
-    monkeypatch.setattr(cuda, "PinnedMemory", refuse)
-    points, skipped = measure(devices, sweep_of("upload", [1000], rounds=1))
+    monkeypatch.setattr(cuda.runtime, "hostRegister", refuse)
+    points, skipped = measure(sweep_of("upload", [1000], rounds=1))
     assert {point.mode for point in points} == {"pageable"}
     assert {(skip.mode, skip.cause) for skip in skipped} == {("pinned", "memory")}
+
+
+def test_tf32_is_really_used_and_cannot_pass_for_float32(measure, devices):
+    def in_tf32(a, b):
+        devices.gpu.compute_in("tf32")
+        return a @ b
+
+    if reason := why_not_on(devices.gpu.info, sweep_of("matmul", [1], "tf32")):
+        pytest.skip(reason)
+    variant = Variant("tf32", "", ("resident",), lambda kit: in_tf32)
+    points, skipped = measure(sweep_of("matmul", [1024]), variant)
+    assert (points, [skip.cause for skip in skipped]) == ([], ["wrong_result"])
+
+
+def test_a_transfer_has_its_link_read_under_load(measure, devices):
+    [point], _ = measure(sweep_of("duplex", [2**24], rounds=2))
+    if not devices.gpu.info.max_pcie_generation:
+        pytest.skip("NVML does not give this GPU's link.")
+    assert 1 < point.telemetry.pcie_generation <= devices.gpu.info.max_pcie_generation

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import psutil
@@ -27,5 +28,16 @@ def test_float32_stays_float32_whatever_the_environment_says(monkeypatch, tmp_pa
     monkeypatch.setenv("NVIDIA_TF32_OVERRIDE", "1")
     command = breakeven("measure", "matmul", "--shape", 1024, "--dtype", "float32", "--gpu", 0)
     output = subprocess.check_output(command, cwd=tmp_path, text=True)
-    assert "Wrote 5 points" in output
+    assert "Wrote 6 points" in output
     assert "wrong" not in output
+
+
+def test_the_doctor_finds_all_well_and_names_a_broken_cupy(monkeypatch, tmp_path):
+    assert "Ready to measure the GPU" in subprocess.check_output(breakeven("doctor"), text=True)
+
+    (tmp_path / "cupy.py").write_text("import libcudart_12")
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}{os.environ.get('PYTHONPATH', '')}")
+    for command in ("doctor", "measure"):
+        done = subprocess.run(breakeven(command), capture_output=True, text=True, cwd=tmp_path)
+        assert done.returncode
+        assert "libcudart_12" in done.stdout + done.stderr

@@ -3,7 +3,8 @@ from uuid import uuid4
 
 import pytest
 
-from tests.support import TINY, on_both_databases, with_gpus
+from tests.support import NO_GPU, TINY, changed, on_both_databases, point_of, with_gpus
+from worker.protocol import Telemetry
 
 RUNS = "/api/v1/runs"
 
@@ -80,7 +81,7 @@ def test_a_bad_filter_is_refused_by_name(client, query):
 @pytest.mark.parametrize(
     ("change", "field", "words"),
     [
-        ({"workload": "fft"}, "workload", "Choose from upload, download, add"),
+        ({"workload": "fft"}, "workload", "Choose from upload, download, duplex, add"),
         ({"dtype": "int8"}, "dtype", "float64, float32"),
         ({"load": "forever"}, "load", "burst"),
         ({"sizes": [8, 0]}, "sizes[1]", "from 1 to"),
@@ -167,3 +168,22 @@ def test_machines_and_workloads_are_listed_paged_and_filtered(client, join):
         assert client.get(f"/api/v1/{path}?cursor={cursor}").json()["items"][0]["name"] == second
     [matmul] = client.get("/api/v1/workloads?kind=compute").json()["items"]
     assert matmul["axes"] == ["m", "n", "k"]
+
+
+def test_a_broken_gpu_is_not_quietly_measured_as_a_cpu(client, join):
+    join("sick", changed(NO_GPU, gpu_is_broken=True, no_gpu_reason="CuPy cannot use it."))
+    refused = submit(client, machine="sick")
+    assert (refused.status_code, "CuPy cannot use it" in refused.json()["detail"]) == (422, True)
+    assert submit(client, machine="sick", gpu="none").status_code == 202
+    assert "The GPU here cannot be used" in client.get("/").text
+
+
+@on_both_databases
+def test_the_worker_is_told_not_to_wait_and_its_telemetry_comes_back(client):
+    path = submit(client, suite=None, sweeps=[TINY], even_if_busy=True).headers["Location"]
+    claim = client.post("/api/v1/worker/claim", json={"key": str(uuid4())}).json()
+    point = point_of("add", "numpy", "cpu", 1000, 1e-6, telemetry=Telemetry(watts=2))
+    report = {"attempt": 1, "points": [point.model_dump()]}
+    client.post(f"/api/v1/worker/runs/{claim['run_id']}/report", json=report).raise_for_status()
+    [stored] = client.get(f"{path}/points").json()["items"]
+    assert (claim["even_if_busy"], stored["gflops_per_watt"]) == (True, pytest.approx(0.5))

@@ -85,3 +85,34 @@ def test_run_again_queues_the_same_sweeps(client):
     old, new = (client.get(f"/api/v1{path}/export").json() for path in (first, second))
     assert new.pop("id") != old.pop("id")
     assert new == old
+
+
+def test_each_workload_takes_the_ticked_dtypes_and_loads_that_it_has(client):
+    ticks = {
+        "workload": ["launch", "matmul"],
+        "dtype": ["float32", "tf32"],
+        "load": ["burst", "held"],
+    }
+    page = client.post("/runs/new", data=FORM | ticks | {"even_if_busy": "yes"})
+    sweeps = client.get(f"/api/v1{page.url.path}/export").json()["sweeps"]
+    assert [f"{s['workload']} {s['dtype']} {s['load']}" for s in sweeps] == [
+        "launch float32 burst",
+        "matmul float32 burst",
+        "matmul tf32 burst",
+        "matmul float32 held",
+        "matmul tf32 held",
+    ]
+    assert client.get(f"/api/v1{page.url.path}").json()["even_if_busy"]
+
+
+@pytest.mark.parametrize(
+    ("ticks", "field", "words"),
+    [
+        ({"dtype": ["float16"]}, "dtype", "no add dtype 'float16'"),
+        ({"workload": ["upload"], "load": ["held"]}, "sizes-upload", "upload cannot be held"),
+        ({"load": ["held"]}, "gpu", "held add cannot run without a GPU"),
+        ({"workload": ["launch"], "sizes-launch": "1 MiB"}, "sizes-launch", "counts calls"),
+    ],
+)
+def test_ticks_that_leave_a_workload_nothing_say_why(client, ticks, field, words):
+    assert words in note(client.post("/runs/new", data=FORM | ticks), field)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from worker.measure import inputs
 from worker.measure.check import Check, WrongResultError
 from worker.workloads import WORKLOADS
+from worker.workloads.dtypes import FORMATS
 
 
 def operands(name, shape, dtype="float32"):
@@ -60,3 +61,35 @@ def test_a_result_in_another_dtype_fails():
     shape = {"elements": 10}
     with pytest.raises(WrongResultError, match="float32"):
         Check(WORKLOADS["add"], "float64", shape).verify(sum(operands("add", shape)))
+
+
+@pytest.mark.parametrize("k", [1, 2, 7, 1024, 32768])
+@pytest.mark.parametrize("dtype", ["tf32", "float16", "bfloat16"])
+def test_a_narrow_product_passes_and_one_that_is_a_tenth_off_or_unwritten_fails(dtype, k):
+    shape, stored = {"m": 64, "n": 64, "k": k}, FORMATS[dtype].numpy
+    a, b = (array.astype(np.float32) for array in operands("matmul", shape, dtype))
+    product = as_tf32(a) @ as_tf32(b) if dtype == "tf32" else a @ b
+    check = Check(WORKLOADS["matmul"], dtype, shape)
+    check.verify(product.astype(stored))
+    with pytest.raises(WrongResultError, match="should be"):
+        check.verify((0.9 * product).astype(stored))
+    product[5, 5] = -np.nan
+    with pytest.raises(WrongResultError, match="never written"):
+        check.verify(product.astype(stored))
+
+
+@pytest.mark.parametrize("elements", [1000, 5_000_000])
+def test_a_sum_that_misses_a_hundredth_of_its_array_fails(elements):
+    [a] = operands("sum", {"elements": elements})
+    check = Check(WORKLOADS["sum"], "float32", {"elements": elements})
+    check.verify(a.sum(keepdims=True))
+    with pytest.raises(WrongResultError):
+        check.verify(a[elements // 100 :].sum(keepdims=True))
+
+
+def test_both_directions_of_a_duplex_copy_are_checked():
+    a, b = operands("duplex", {"elements": 100})
+    check = Check(WORKLOADS["duplex"], "float32", {"elements": 100})
+    check.verify((a, b))
+    with pytest.raises(WrongResultError):
+        check.verify((a, a))

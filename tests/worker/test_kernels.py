@@ -7,20 +7,34 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support import missing
-from worker.kernels import elementwise_source
+from worker.kernels.inspection import WORDS
+from worker.kernels.sources import C_TYPES, source
 from worker.workloads import WORKLOADS
+from worker.workloads.dtypes import FORMATS
 
 CAPABILITIES = [70, 72, 75, 80, 86, 87, 89, 90, 100, 120]
+
+
+def elementwise_source(workload, dtype):
+    kit = SimpleNamespace(kernel=lambda expression: expression)
+    return source("elementwise", REAL=C_TYPES[dtype], EXPRESSION=workload.variants[-1].build(kit))
+
+
 SOURCES = {
-    f"{workload.name}-{dtype}": variant.build(
-        SimpleNamespace(
-            kernel=lambda expression, dtype=dtype: elementwise_source(expression, dtype)
+    "clocks": source("clocks"),
+    **{f"total-{dtype}": source("total", REAL=real) for dtype, real in C_TYPES.items()},
+    **{
+        f"inspect-{dtype}": source(
+            "inspect", WORD=WORDS[form.bits.itemsize], EXPONENT=f"{form.exponent_mask}u"
         )
-    )
-    for workload in WORKLOADS.values()
-    for variant in workload.variants
-    for dtype in workload.dtypes
-    if variant.name == "tuned"
+        for dtype, form in FORMATS.items()
+    },
+    **{
+        f"{name}-{dtype}": elementwise_source(workload, dtype)
+        for name, workload in WORKLOADS.items()
+        for dtype in workload.dtypes
+        if workload.kind == "memory" and name != "sum"
+    },
 }
 
 
@@ -36,8 +50,8 @@ def nvrtc():
     return nvrtc
 
 
-def compiled(nvrtc, source, capability, read):
-    program = nvrtc.createProgram(source, "elementwise.cu", [], [])
+def compiled(nvrtc, code, capability, read):
+    program = nvrtc.createProgram(code, "kernel.cu", [], [])
     try:
         nvrtc.compileProgram(program, [f"-arch=sm_{capability}"])
         return read(program)
@@ -62,9 +76,11 @@ def test_cupy_for_cuda_12_has_all_that_the_harness_calls(nvrtc):
     import cupyx
 
     for owner, names in (
-        (cupy, "RawKernel empty asarray get_default_memory_pool get_default_pinned_memory_pool"),
-        (cupy.cuda, "Device PinnedMemory PinnedMemoryPointer get_current_stream"),
-        (cupy.cuda.runtime, "getDeviceCount getDeviceProperties runtimeGetVersion"),
-        (cupyx, "empty_pinned"),
+        (cupy, "RawModule empty asarray get_default_memory_pool get_default_pinned_memory_pool"),
+        (cupy.cuda, "Device Event Stream get_current_stream get_elapsed_time"),
+        (cupy.cuda.compiler, "CompileException"),
+        (cupy._core, "set_compute_type"),
+        (cupy.cuda.runtime, "getDeviceCount getDeviceProperties runtimeGetVersion hostRegister"),
+        (cupyx, "empty_pinned zeros_pinned"),
     ):
         assert set(names.split()) <= set(dir(owner))

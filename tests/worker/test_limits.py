@@ -1,6 +1,9 @@
 import pytest
+from threadpoolctl import threadpool_limits
 
+from tests.support import CPU, changed
 from worker.measure import limits
+from worker.measure.cpu import CpuDevice
 
 
 @pytest.fixture
@@ -31,3 +34,21 @@ def test_the_tightest_enclosing_group_sets_the_limit(linux):
 def test_the_first_version_of_cgroups_is_read_too(linux, quota, cores):
     files = {"cpu,cpuacct/cpu.cfs_quota_us": quota, "cpu,cpuacct/cpu.cfs_period_us": "100000"}
     assert limits.cores(linux("3:cpu,cpuacct:/docker/1\n", files)) == cores
+
+
+def test_what_the_group_already_uses_is_not_free_but_its_cached_files_are(linux):
+    files = {"memory.max": "1000", "memory.current": "700", "memory.stat": "inactive_file 400\n"}
+    assert limits.free_memory(linux("0::/\n", files)) == 700
+
+
+def test_a_slurm_job_stays_inside_what_it_was_granted(linux, monkeypatch):
+    monkeypatch.setenv("SLURM_CPUS_ON_NODE", "6")
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "10")
+    root = linux("0::/\n", {})
+    assert (limits.quota(root), limits.cores(root), limits.free_memory(root)) == (6, 6, 60 << 20)
+
+
+def test_blas_threads_are_cut_to_the_quota():
+    with threadpool_limits(limits=2):
+        blas = CpuDevice(changed(CPU, cores=1)).blas
+        assert {pool["num_threads"] for pool in blas.info()} == {1}

@@ -50,11 +50,12 @@ def test_a_hung_process_is_ended_at_its_time_limit(job, monkeypatch):
     assert has_ended(process)
 
 
-def test_the_process_inherits_no_secret_and_no_tf32(job, monkeypatch):
+def test_the_process_inherits_no_secret_and_nothing_that_spoils_a_time(job, monkeypatch):
     given = {
         "BREAKEVEN_DATABASE_URL": "secret",
         "AWS_KEY": "secret",
-        "CUPY_TF32": "1",
+        "NVIDIA_TF32_OVERRIDE": "1",
+        "CUDA_LAUNCH_BLOCKING": "1",
         "OMP_NUM_THREADS": "1",
     }
     for name, value in given.items():
@@ -63,7 +64,7 @@ def test_the_process_inherits_no_secret_and_no_tf32(job, monkeypatch):
         eventually(lambda: "Waiting" in measurement.results.progress.activity)
         variables = child().environ()
     assert "secret" not in variables.values()
-    assert (variables["CUPY_TF32"], variables["OMP_NUM_THREADS"]) == ("0", "1")
+    assert given.keys() & variables.keys() == {"OMP_NUM_THREADS"}
 
 
 def test_a_gpu_that_has_gone_fails_the_run_by_name(job):

@@ -11,6 +11,9 @@ from worker.workloads import WORKLOADS
     [
         ("upload", {"elements": 100}, 0, 800),
         ("download", {"elements": 100}, 0, 800),
+        ("duplex", {"elements": 100}, 0, 1600),
+        ("sum", {"elements": 100}, 99, 808),
+        ("launch", {"launches": 100}, 100, 16),
         ("copy", {"elements": 100}, 0, 1600),
         ("increment", {"elements": 100}, 100, 1600),
         ("add", {"elements": 100}, 100, 2400),

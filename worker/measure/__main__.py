@@ -1,7 +1,7 @@
 """The measuring process: reads a job from standard input and writes events, a line each.
 
-With the argument `survey` it describes the hardware instead, so that no other process ever
-loads CUDA.
+With the argument `survey` or `diagnose` it describes the hardware or its software instead, so
+that no other process ever loads CUDA.
 """
 
 import faulthandler
@@ -11,9 +11,12 @@ import sys
 import threading
 import traceback
 
+from pydantic import BaseModel
+
 from worker.events import Event, Job
 from worker.measure import hardware
-from worker.measure.job import carry_out
+from worker.measure.diagnosis import diagnose
+from worker.measure.job import JobRunner
 from worker.measure.turns import take_turn
 from worker.protocol import Progress
 
@@ -30,11 +33,15 @@ def main() -> int:
     events = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
 
-    def tell(event: Event) -> None:
-        print(event.model_dump_json(), file=events, flush=True)
+    def tell(message: BaseModel) -> None:
+        print(message.model_dump_json(), file=events, flush=True)
 
     if sys.argv[1:] == ["survey"]:
-        print(hardware.survey().model_dump_json(), file=events, flush=True)
+        tell(hardware.survey())
+        return 0
+    if sys.argv[1:] == ["diagnose"]:
+        for diagnosis in diagnose():
+            tell(diagnosis)
         return 0
 
     job = Job.model_validate_json(sys.stdin.buffer.readline())
@@ -42,7 +49,7 @@ def main() -> int:
     try:
         take_turn(job.lock_file, on_wait=lambda: tell(_WAITING))
         tell(Event(progress=Progress()))
-        carry_out(job, tell)
+        JobRunner(job, tell).carry_out()
     except Exception as error:
         traceback.print_exc()
         tell(Event(error=f"{type(error).__name__}: {error}".strip()))

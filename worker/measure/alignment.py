@@ -7,10 +7,10 @@ every round and move a crossover without showing in its band.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
-from worker.protocol import Dtype
 from worker.workloads.base import Array
 
 CACHE_LINE = 64
@@ -18,11 +18,11 @@ CACHE_LINE = 64
 _TRIES = 8
 
 
-def empty_aligned(elements: int, dtype: Dtype) -> Array:
+def empty_aligned(elements: int, dtype: np.dtype[Any], boundary: int) -> Array:
     """What someone tuning their code would write into."""
-    size = elements * np.dtype(dtype).itemsize
-    block = np.empty(size + CACHE_LINE, np.uint8)
-    start = -block.ctypes.data % CACHE_LINE
+    size = elements * dtype.itemsize
+    block = np.empty(size + boundary, np.uint8)
+    start = -block.ctypes.data % boundary
     return block[start : start + size].view(dtype)
 
 

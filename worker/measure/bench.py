@@ -1,57 +1,103 @@
 """Runs the cases of one sweep on its buffers."""
 
-import time
+import math
+from contextlib import nullcontext
 
-from worker.measure import timer
+from worker.measure import limits, rests, timer
+from worker.measure.allotment import GPU_SHARE, allot
 from worker.measure.buffers import Buffers
 from worker.measure.cases import Case
 from worker.measure.check import Check
 from worker.measure.devices import Devices
-from worker.measure.modes import bind
+from worker.measure.held import hold
+from worker.measure.modes import Call, bind
+from worker.measure.records import Record
 from worker.protocol import Dtype
 
-# Within some 40 ms, heavy arithmetic takes a GPU to its power limit and lowers its clock. Without
-# a rest, such a case's time would depend on which case came before it.
-_REST_SECONDS = 0.1
-_HEAVY_SECONDS = 0.002
+# Above these, cold caches and sleeping threads are too small a part to be worth another call.
+_WARM_UP_BELOW = 0.05
+_GPU_WARM_UP_BELOW = 0.005
+# In a longer call, the pauses between kernels are too small a part to be worth counting.
+_COUNT_KERNELS_BELOW = 0.005
+# A display's watchdog allows 2 s on Windows, and a prediction can be short by half.
+_WATCHDOG_SECONDS = 0.5
 
 
 def visit_cost(case: Case, seconds: float) -> float:
     """About how long one round spends on a case whose call takes this long."""
-    calls = 2 if seconds < timer.WARM_UP_BELOW else 1
-    return _rest_before(case, seconds) + timer.VISIT_SECONDS + calls * seconds
+    calls = math.ceil(timer.VISIT_SECONDS / seconds) if seconds else 0
+    work = max(calls * seconds, timer.VISIT_SECONDS) + needs_warm_up(case, seconds) * seconds
+    return work + rests.is_heavy(case, seconds) * rests.rest_after(work)
 
 
-def _rest_before(case: Case, seconds: float) -> float:
-    heavy = case.workload.kind == "compute" and case.mode == "resident" and seconds > _HEAVY_SECONDS
-    return _REST_SECONDS if heavy else 0
+def needs_warm_up(case: Case, seconds: float) -> bool:
+    return seconds < (_GPU_WARM_UP_BELOW if case.on_gpu_alone else _WARM_UP_BELOW)
 
 
 class Bench:
-    def __init__(self, devices: Devices, dtype: Dtype) -> None:
-        self._devices = devices
-        self._buffers = Buffers(devices, dtype)
-        self._checks: dict[tuple[int, ...], Check] = {}
-        self.why_not = self._buffers.why_not
+    def __init__(self, devices: Devices, cases: list[Case], array_share: float) -> None:
+        gpu = devices.optional_gpu
+        free_gpu = gpu.free_bytes() if gpu else 0
+        if gpu:
+            # The pool would otherwise keep the temporaries of every smaller size as well.
+            gpu.limit_pool(int(GPU_SHARE * free_gpu))
+        allotment = allot(
+            cases,
+            free_host=limits.free_memory(),
+            free_gpu=free_gpu,
+            array_share=array_share,
+            unified=gpu is not None and gpu.info.is_integrated,
+        )
+        self.devices = devices
+        self._buffers = Buffers(devices, allotment.elements)
+        self._checks: dict[tuple[Dtype, tuple[int, ...]], Check] = {}
+        self._kernels: dict[Case, int] = {}
+        self.why_not = allotment.refusals.get
         self.seconds_to_reserve = self._buffers.seconds_to_reserve
+        self.close = self._buffers.close
+
+    def longest_call(self, case: Case) -> float:
+        runs_kernels = case.mode != "cpu" and case.workload.kind != "transfer"
+        watched = runs_kernels and self.devices.gpu.info.has_watchdog
+        return _WATCHDOG_SECONDS if watched else math.inf
 
     def try_out(self, case: Case) -> float:
         """Check the case's result, which also compiles it, and return a first idea of its time."""
-        key = tuple(case.shape.values())
+        key = case.dtype, tuple(case.shape.values())
         if key not in self._checks:
             self._checks[key] = Check(case.workload, case.dtype, case.shape)
         self._buffers.reserve(case)
-        self._buffers.poison(case)
-        with bind(case, self._devices, self._buffers) as call:
+        compiling = nullcontext() if case.mode == "cpu" else self.devices.gpu.compiling()
+        with compiling, bind(case, self.devices, self._buffers) as call:
+            if case.mode != "cpu" and case.variant.takes_out and not case.workload.directions:
+                call()  # The first call races launch shapes, and the check is for the winner alone.
+            self._buffers.poison(case)
             self._checks[key].verify(call())
+            if case.mode == "kernel":
+                return self._try_on_gpu(case, call)
             seconds = timer.visit(call, warm_up=False)
-            if seconds < timer.WARM_UP_BELOW:
+            if needs_warm_up(case, seconds):
                 # One stall here would make every larger size look too slow to try.
                 seconds = min(seconds, timer.visit(call, warm_up=False))
         return seconds
 
+    def _try_on_gpu(self, case: Case, call: Call) -> float:
+        gpu_timer = self.devices.gpu.timer
+        period = gpu_timer.period(call, 1)
+        self._kernels[case] = gpu_timer.count_kernels(call) if period < _COUNT_KERNELS_BELOW else 1
+        return gpu_timer.without_gaps(period, self._kernels[case])
+
     def visit(self, case: Case, expected: float) -> float:
-        if rest := _rest_before(case, expected):
-            time.sleep(rest)
-        with bind(case, self._devices, self._buffers) as call:
-            return timer.visit(call, warm_up=expected < timer.WARM_UP_BELOW)
+        warm_up = needs_warm_up(case, expected)
+        with bind(case, self.devices, self._buffers) as call:
+            if case.mode != "kernel":
+                return timer.visit(call, warm_up=warm_up)
+            if warm_up:
+                call()
+            return self.devices.gpu.timer.visit(
+                call, expected=expected, kernels=self._kernels[case]
+            )
+
+    def hold(self, case: Case, expected: float, rounds: int) -> Record:
+        with bind(case, self.devices, self._buffers) as call:
+            return hold(call, self.devices.gpu, expected, self._kernels[case], rounds)

@@ -1,72 +1,52 @@
-"""A sweep's arrays. Each slot has one buffer, and every shape is a view of its start."""
+"""A sweep's arrays. Each slot has one buffer, and every shape is a view of its start.
+
+Time may run out before the largest size, so a host buffer is filled and pinned only as far as it
+is needed. Pages that are never touched cost nothing.
+"""
 
 import math
+import mmap
 import time
 from collections import Counter
-
-import numpy as np
+from collections.abc import Mapping
 
 from worker.measure import inputs
-from worker.measure.alignment import empty_aligned
+from worker.measure.alignment import CACHE_LINE, empty_aligned
 from worker.measure.cases import Case, Place, Slot
 from worker.measure.devices import Devices
-from worker.protocol import Dtype
 from worker.workloads.base import Array, Dims
+from worker.workloads.dtypes import FORMATS
 
-HOST_SHARE = 0.5
-GPU_SHARE = 0.8
-# Smaller allocations are mostly overhead, and say little about the cost of large ones.
+# Smaller steps are mostly overhead, and say little about the cost of large ones.
 _TELLING_BYTES = 8 * 2**20
 
 
 class Buffers:
-    def __init__(self, devices: Devices, dtype: Dtype) -> None:
-        self._devices, self._dtype = devices, dtype
-        self._itemsize = np.dtype(dtype).itemsize
-        self._nans = np.full(inputs.PERIOD, np.nan, dtype)
+    def __init__(self, devices: Devices, elements: Mapping[Slot, int]) -> None:
+        self._devices, self._elements = devices, elements
         self._buffers: dict[Slot, Array] = {}
-        self._temporaries: Counter[Place] = Counter()
+        self._ready = Counter[Slot]()
+        self._pinned: set[Slot] = set()
         self._seconds_per_byte: dict[Place, float] = {"host": 1e-9, "pinned": 1e-9, "gpu": 1e-11}
-        self._host_limit = HOST_SHARE * devices.cpu.free_bytes()
-        self._gpu_limit = GPU_SHARE * devices.gpu.free_bytes() if devices.optional_gpu else 0
 
-    def why_not(self, case: Case) -> str | None:
-        """Why the case does not fit in memory beside those already reserved, if it does not."""
-        needs = self._temporaries | Counter(case.temporary_bytes())
-        for slot, buffer in self._buffers.items():
-            needs[slot.place] += buffer.nbytes
-        for slot, elements in self._too_small(case).items():
-            needs[slot.place] += (elements - self._capacity(slot)) * self._itemsize
-        for memory, need, limit, share in (
-            ("host", needs["host"] + needs["pinned"], self._host_limit, HOST_SHARE),
-            ("GPU", needs["gpu"], self._gpu_limit, GPU_SHARE),
-        ):
-            if need > limit:
-                return (
-                    f"It needs {need / 1e9:,.1f} GB of {memory} memory, and a run may use "
-                    f"{limit / 1e9:,.1f} GB ({share:.0%} of what is free)."
-                )
-        return None
+    def close(self) -> None:
+        for slot in list(self._pinned):
+            self._pin(slot, 0)
+        self._buffers.clear()
 
     def seconds_to_reserve(self, case: Case) -> float:
         return sum(
-            elements * self._itemsize * self._seconds_per_byte[slot.place]
-            for slot, elements in self._too_small(case).items()
+            (elements - self._ready[slot]) * slot.itemsize * self._seconds_per_byte[slot.place]
+            for slot, elements in self._unready(case).items()
         )
 
     def reserve(self, case: Case) -> None:
-        """Make room for a case. Buffers grow on demand, since time may run out before the top."""
-        self._temporaries |= Counter(case.temporary_bytes())
-        for slot, elements in self._too_small(case).items():
-            start, before = time.perf_counter(), self._capacity(slot)
-            self._buffers.pop(slot, None)
-            try:
-                self._buffers[slot] = self._allocate(slot, elements)
-            except MemoryError:
-                # The smaller cases still need theirs.
-                self._buffers[slot] = self._allocate(slot, max(before, 1))
-                raise
-            if (size := elements * self._itemsize) >= _TELLING_BYTES:
+        for slot, elements in self._unready(case).items():
+            start, before = time.perf_counter(), self._ready[slot]
+            if slot not in self._buffers:
+                self._buffers[slot] = self._allocate(slot)
+            self._prepare(slot, elements)
+            if (size := (self._ready[slot] - before) * slot.itemsize) >= _TELLING_BYTES:
                 self._seconds_per_byte[slot.place] = (time.perf_counter() - start) / size
 
     def views(self, slots: dict[Slot, Dims]) -> list[Array]:
@@ -76,29 +56,42 @@ class Buffers:
         """Fill with NaN all that a call must write: its outputs, and the inputs that it uploads."""
         for slot, dims in case.slots().items():
             if slot.operand is None or (case.copies and slot.place == "gpu"):
-                self._fill(slot, self._buffers[slot][: math.prod(dims)], self._nans)
+                device = self._devices.gpu if slot.place == "gpu" else self._devices.cpu
+                device.fill(self._buffers[slot][: math.prod(dims)], inputs.nans(slot.dtype))
 
-    def _capacity(self, slot: Slot) -> int:
-        return int(self._buffers[slot].size) if slot in self._buffers else 0
-
-    def _too_small(self, case: Case) -> dict[Slot, int]:
+    def _unready(self, case: Case) -> dict[Slot, int]:
         wanted = {slot: math.prod(dims) for slot, dims in case.slots().items()}
-        return {slot: n for slot, n in wanted.items() if n > self._capacity(slot)}
+        return {slot: n for slot, n in wanted.items() if n > self._ready[slot]}
 
-    def _allocate(self, slot: Slot, elements: int) -> Array:
-        match slot.place:
-            case "host" if slot.operand is None:
-                flat = empty_aligned(elements, self._dtype)
-            case "host":
-                flat = np.empty(elements, self._dtype)
-            case "pinned":
-                flat = self._devices.gpu.empty_pinned(elements, self._dtype)
-            case "gpu":
-                flat = self._devices.gpu.empty(elements, self._dtype)
-        block = self._nans if slot.operand is None else inputs.block(slot.operand, self._dtype)
-        self._fill(slot, flat, block)
-        return flat
+    def _allocate(self, slot: Slot) -> Array:
+        if slot.place == "gpu":
+            return self._devices.gpu.empty(self._elements[slot], slot.dtype)
+        boundary = mmap.PAGESIZE if slot.place == "pinned" else CACHE_LINE
+        if slot.place == "host" and slot.operand is not None:
+            boundary = 1  # Wherever malloc puts it, as in the reader's own code.
+        return empty_aligned(self._elements[slot], FORMATS[slot.dtype].numpy, boundary)
 
-    def _fill(self, slot: Slot, flat: Array, block: Array) -> None:
-        device = self._devices.gpu if slot.place == "gpu" else self._devices.cpu
-        device.fill(flat, block)
+    def _prepare(self, slot: Slot, elements: int) -> None:
+        flat, before, dtype = self._buffers[slot], self._ready[slot], slot.dtype
+        block = inputs.nans(dtype) if slot.operand is None else inputs.block(slot.operand, dtype)
+        if slot.place == "gpu":
+            self._devices.gpu.fill(flat, block)
+            elements = flat.size
+        else:
+            self._devices.cpu.fill(flat[:elements], block, filled=before)
+        if slot.place == "pinned":
+            try:
+                self._pin(slot, elements)
+            except MemoryError:
+                self._pin(slot, before)  # The smaller cases still need theirs.
+                raise
+        self._ready[slot] = elements
+
+    def _pin(self, slot: Slot, elements: int) -> None:
+        # One copy cannot span two pinned ranges, so the whole start is pinned anew.
+        if slot in self._pinned:
+            self._pinned.remove(slot)
+            self._devices.gpu.unpin(self._buffers[slot])
+        if elements:
+            self._devices.gpu.pin(self._buffers[slot][:elements])
+            self._pinned.add(slot)

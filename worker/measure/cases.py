@@ -1,15 +1,23 @@
 """A case is a point before it is timed: what to run, and which arrays that takes."""
 
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Literal, NamedTuple
 
 from worker.protocol import Dtype, Mode, Shape
 from worker.workloads.base import Dims, Variant, Workload
+from worker.workloads.dtypes import FORMATS
 
 Place = Literal["host", "pinned", "gpu"]
 
 # About what a byte of memory traffic costs in FLOPs. It only scales one size's time to the next.
 _FLOPS_PER_BYTE = 16
+_PEAK_PRIORITY = 4
+_GPU_PEAK_PRIORITY = 16
+
+
+class UnsupportedError(Exception):
+    """A case cannot be measured here, and neither can its larger sizes."""
 
 
 class Slot(NamedTuple):
@@ -17,6 +25,11 @@ class Slot(NamedTuple):
 
     place: Place
     operand: int | None
+    dtype: Dtype
+
+    @property
+    def itemsize(self) -> int:
+        return FORMATS[self.dtype].numpy.itemsize
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +53,35 @@ class Case:
         return self.flops + _FLOPS_PER_BYTE * self.bytes
 
     @property
-    def feeds_a_peak(self) -> bool:
-        return any(rule.covers(self.variant.name, self.mode) for rule in self.workload.peaks)
+    def array_bytes(self) -> list[int]:
+        return self.workload.array_bytes(self.shape, self.dtype)
+
+    @property
+    def priority(self) -> int:
+        """Peaks need the largest sizes, so their curves go first when time or memory is short."""
+        if self.workload.kind == "compute" and self.mode == "pageable":
+            return _PEAK_PRIORITY  # Its crossover comes last, so it must get as far as the CPU.
+        if not any(rule.covers(self.variant.name, self.mode) for rule in self.workload.peaks):
+            return 1
+        return _GPU_PEAK_PRIORITY if self.mode == "kernel" else _PEAK_PRIORITY
+
+    @property
+    def on_gpu_alone(self) -> bool:
+        return self.mode in ("kernel", "resident")
 
     def arguments(self) -> dict[Slot, Dims]:
         """The arrays that the variant's operation is called with, in order."""
-        source, target = self._places()
+        sources, targets = self._places()
         # In `pageable` mode cp.asarray makes the GPU's inputs, afresh each time.
-        slots = {} if self.copies and self.mode == "pageable" else self._inputs(source)
-        return slots | (self._output(target) if self.variant.takes_out else {})
+        slots = {} if self.copies and self.mode == "pageable" else self._inputs(*sources)
+        return slots | (self._outputs(*targets) if self.variant.takes_out else {})
 
     def host_copies(self) -> dict[Slot, Dims]:
         """The arrays uploaded before the operation, and in `pinned` the one filled after."""
         if not self.copies:
             return {}
         if self.mode == "pinned":
-            return self._inputs("pinned") | self._output("pinned")
+            return self._inputs("pinned") | self._outputs("pinned")
         return self._inputs("host")
 
     def slots(self) -> dict[Slot, Dims]:
@@ -63,11 +89,11 @@ class Case:
 
     def temporary_bytes(self) -> dict[Place, int]:
         """An upper bound on what a call allocates besides the slots."""
-        *inputs, output = self.workload.array_bytes(self.shape, self.dtype)
+        *inputs, output = self.array_bytes
         needs: dict[Place, int] = {"host": 0, "pinned": 0, "gpu": 0}
         if not self.variant.takes_out:
             # The result, and an intermediate as in `a + 3 * b` or a pool's rounding up.
-            needs[self._places()[1]] += 2 * output
+            needs[self._places()[1][0]] += 2 * output
         if self.mode == "pageable":
             # cp.asarray stages each input in pinned memory, rounded up to a power of two.
             needs["pinned"] += 2 * sum(inputs)
@@ -81,15 +107,17 @@ class Case:
         """Whether the harness copies data to and from the GPU round the operation."""
         return self.workload.kind != "transfer" and self.mode in ("pinned", "pageable")
 
-    def _places(self) -> tuple[Place, Place]:
-        """Where the operation finds its inputs and leaves its result."""
-        if self.workload.kind != "transfer":
-            return ("host", "host") if self.mode == "cpu" else ("gpu", "gpu")
+    def _places(self) -> tuple[list[Place], list[Place]]:
+        """Where the operation finds its inputs and leaves its results."""
+        if not (directions := self.workload.directions):
+            return (["host"], ["host"]) if self.mode == "cpu" else (["gpu"], ["gpu"])
         host: Place = "pinned" if self.mode == "pinned" else "host"
-        return (host, "gpu") if self.workload.ends_on_gpu else ("gpu", host)
+        sources: list[Place] = [host if way == "up" else "gpu" for way in directions]
+        return sources, ["gpu" if way == "up" else host for way in directions]
 
-    def _inputs(self, place: Place) -> dict[Slot, Dims]:
-        return {Slot(place, i): dims for i, dims in enumerate(self.workload.inputs(**self.shape))}
+    def _inputs(self, *places: Place) -> dict[Slot, Dims]:
+        inputs = zip(cycle(places), self.workload.inputs(**self.shape))
+        return {Slot(place, i, self.dtype): dims for i, (place, dims) in enumerate(inputs)}
 
-    def _output(self, place: Place) -> dict[Slot, Dims]:
-        return {Slot(place, None): self.workload.output(**self.shape)}
+    def _outputs(self, *places: Place) -> dict[Slot, Dims]:
+        return {Slot(p, None, self.dtype): self.workload.output(**self.shape) for p in places}

@@ -1,67 +1,58 @@
 """What this machine has, and why it offers no GPU when it offers none."""
 
-import ctypes
 import platform
 import re
 import sys
-from importlib import metadata
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
-import numpy as np
 import psutil
-import pynvml
-from threadpoolctl import threadpool_info
 
-from worker.measure import limits
+from worker.measure import driver, limits
+from worker.measure.driver import BrokenGpuError, NoGpuError
+from worker.measure.sensors import Sensors
 from worker.protocol import Cpu, Gpu, Hardware
 
-_DRIVER_LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
-
-
-class NoGpuError(Exception):
-    """Says what is missing and how to mend it."""
+SYS = Path("/sys")
 
 
 def survey() -> Hardware:
     try:
         return Hardware(cpu=describe_cpu(), gpus=_describe_gpus())
     except NoGpuError as error:
-        return Hardware(cpu=describe_cpu(), gpus=[], no_gpu_reason=str(error))
+        broken = isinstance(error, BrokenGpuError)
+        return Hardware(cpu=describe_cpu(), gpus=[], no_gpu_reason=str(error), gpu_is_broken=broken)
 
 
 def describe_cpu() -> Cpu:
+    folders = [SYS / f"devices/system/cpu/cpu{number}" for number in limits.allowed_cpus()]
+    nodes = {int(node.name.removeprefix("node")) for f in folders for node in f.glob("node[0-9]*")}
     return Cpu(
         name=_cpu_name(),
         cores=limits.cores(),
-        cache_bytes=_cpu_cache_bytes() or None,
+        cache_bytes=_cache_bytes(folders) or None,
         memory_bytes=psutil.virtual_memory().total,
+        affinity=len(folders),
+        quota=limits.quota(),
+        numa_nodes=sorted(nodes),
     )
 
 
-def software(*, with_gpu: bool) -> dict[str, str]:
-    versions = {
-        "system": platform.platform(terse=True),
-        "python": platform.python_version(),
-        "breakeven": metadata.version("breakeven"),
-        "numpy": np.__version__,
-    }
-    for pool in threadpool_info():
-        if pool["user_api"] == "blas":
-            versions["blas"] = f"{pool['internal_api']} {pool['version']}"
-            versions["blas_threads"] = str(pool["num_threads"])
-    if with_gpu:
-        import cupy
-
-        cuda = cupy.cuda.runtime.runtimeGetVersion()
-        versions |= {"cupy": cupy.__version__, "cuda": f"{cuda // 1000}.{cuda % 1000 // 10}"}
-        try:
-            pynvml.nvmlInit()
-            versions["driver"] = pynvml.nvmlSystemGetDriverVersion()
-        except pynvml.NVMLError:
-            pass  # CUDA can work where NVML does not, and a missing reading is only absent.
-    return versions
+def on_battery() -> bool:
+    if sys.platform != "linux":
+        battery = psutil.sensors_battery()
+        return battery is not None and battery.power_plugged is False
+    # There psutil would take a wireless mouse's battery for the machine's.
+    for supply in SYS.glob("class/power_supply/*/uevent"):
+        with suppress(OSError):  # A supply that has been unplugged cannot be read.
+            facts = supply.read_text("utf-8").splitlines()
+            if (
+                "POWER_SUPPLY_STATUS=Discharging" in facts
+                and "POWER_SUPPLY_SCOPE=Device" not in facts
+            ):
+                return True
+    return False
 
 
 def _cpu_name() -> str:
@@ -71,10 +62,10 @@ def _cpu_name() -> str:
     return platform.processor() or platform.machine()
 
 
-def _cpu_cache_bytes() -> int:
+def _cache_bytes(cpu_folders: list[Path]) -> int:
     caches = {}
-    for cpu in limits.allowed_cpus():
-        for size in Path(f"/sys/devices/system/cpu/cpu{cpu}/cache").glob("index[2-9]/size"):
+    for folder in cpu_folders:
+        for size in folder.glob("cache/index[2-9]/size"):
             # Keyed by the cores that share it, so that a shared cache counts once.
             key = size.parent.name, size.with_name("shared_cpu_list").read_text("utf-8")
             caches[key] = int(size.read_text("utf-8").strip().removesuffix("K")) * 1024
@@ -82,39 +73,52 @@ def _cpu_cache_bytes() -> int:
 
 
 def _describe_gpus() -> list[Gpu]:
-    try:
-        driver = ctypes.CDLL(_DRIVER_LIBRARY)
-    except OSError:
-        raise NoGpuError(
-            "No NVIDIA driver was found. Measuring a GPU needs an NVIDIA card and its driver."
-        ) from None
+    driver.start()
     try:
         import cupy
 
-        count = cupy.cuda.runtime.getDeviceCount()
+        runtime = cupy.cuda.runtime
         return [
-            _describe_gpu(i, cupy.cuda.runtime.getDeviceProperties(i), driver) for i in range(count)
+            describe_gpu(cupy.cuda.Device(i), runtime.getDeviceProperties(i), driver.uuid_of(i))
+            for i in range(runtime.getDeviceCount())
         ]
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
-            raise NoGpuError(
-                "There is an NVIDIA driver, but CuPy is not installed. "
+            raise BrokenGpuError(
+                "There is an NVIDIA GPU, but CuPy is not installed. "
                 "Run scripts/start, or install Breakeven with its cuda12 or cuda13 extra."
             ) from None
-        cause = " ".join(str(error).split())
-        raise NoGpuError(f"There is an NVIDIA driver, but CuPy cannot use it: {cause}") from error
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise BrokenGpuError(
+            f"There is an NVIDIA GPU, but CuPy cannot use it: {cause}. "
+            "Run breakeven doctor for the fix."
+        ) from error
 
 
-def _describe_gpu(index: int, properties: dict[str, Any], driver: ctypes.CDLL) -> Gpu:
-    # CuPy reads the UUID as a C string, which cuts it short at a zero byte, so ask the driver.
-    device, uuid = ctypes.c_int(), ctypes.create_string_buffer(16)
-    if driver.cuDeviceGet(ctypes.byref(device), index) or driver.cuDeviceGetUuid_v2(uuid, device):
-        raise RuntimeError(f"the driver gave no UUID for GPU {index}")
+def describe_gpu(device: Any, properties: dict[str, Any], uuid: str) -> Gpu:
+    name, attributes = properties["name"].decode(), device.attributes
     return Gpu(
-        index=index,
-        uuid=f"GPU-{UUID(bytes=uuid.raw)}",
-        name=properties["name"].decode(),
+        index=device.id,
+        uuid=uuid,
+        name=name,
         compute_capability=f"{properties['major']}.{properties['minor']}",
         cache_bytes=properties["l2CacheSize"],
         memory_bytes=properties["totalGlobalMem"],
+        multiprocessors=attributes["MultiProcessorCount"],
+        sm_mhz=attributes.get("ClockRate", 0) // 1000 or None,
+        memory_mhz=attributes.get("MemoryClockRate", 0) // 1000 or None,
+        memory_bus_bits=attributes.get("GlobalMemoryBusWidth") or None,
+        is_slice=" MIG " in name,
+        is_integrated=bool(attributes.get("Integrated")),
+        # Atomics reach the host only over NVLink, beside which PCIe carries no data.
+        on_pcie=not (attributes.get("Integrated") or attributes.get("HostNativeAtomicSupported")),
+        numa_node=_numa_node(device.pci_bus_id),
+        has_watchdog=bool(attributes.get("KernelExecTimeout")),
+        **Sensors(uuid).ratings(),
     )
+
+
+def _numa_node(bus_id: str) -> int | None:
+    file = SYS / "bus/pci/devices" / bus_id.lower() / "numa_node"
+    node = int(file.read_text("utf-8")) if file.exists() else -1
+    return node if node >= 0 else None

@@ -4,6 +4,7 @@ Drawing gigabytes would take longer than measuring them. Repeating a block also 
 work out any input value without trusting the arrays that were measured.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 
 from worker.protocol import Dtype
 from worker.workloads.base import Array, Dims
+from worker.workloads.dtypes import FORMATS
 
 # A prime, so that no row length or power of two lines up with the repeats.
 PERIOD = 1_000_003
@@ -20,7 +22,12 @@ PERIOD = 1_000_003
 @cache
 def block(operand: int, dtype: Dtype) -> Array:
     # Normal data draws realistic power: zeros or uniform data make a GPU look faster.
-    return np.random.default_rng(operand).standard_normal(PERIOD).astype(dtype)
+    return np.random.default_rng(operand).standard_normal(PERIOD).astype(FORMATS[dtype].numpy)
+
+
+@cache
+def nans(dtype: Dtype) -> Array:
+    return np.full(PERIOD, np.nan, FORMATS[dtype].numpy)
 
 
 @dataclass(frozen=True)
@@ -38,3 +45,8 @@ class ExactInput:
         )
         flat = np.ravel_multi_index(np.ix_(*indices), self.dims)
         return block(self.operand, self.dtype)[flat % PERIOD].astype(np.float64)
+
+    def sum(self) -> float:
+        repeats, rest = divmod(math.prod(self.dims), PERIOD)
+        values = block(self.operand, self.dtype)
+        return float(repeats * values.sum(dtype=np.float64) + values[:rest].sum(dtype=np.float64))

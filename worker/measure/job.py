@@ -2,72 +2,153 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from worker.events import Event, Job
-from worker.measure import hardware
-from worker.measure.devices import CpuDevice, Devices, GpuDevice
-from worker.measure.rounds import measure_sweep
-from worker.protocol import Environment, Gpu, Hardware, Progress, Skip, Sweep
+from worker.measure import environment, hardware
+from worker.measure.cpu import CpuDevice
+from worker.measure.devices import Devices
+from worker.measure.driver import NoGpuError
+from worker.measure.gpu import GpuDevice
+from worker.measure.neighbours import wait_for_gpu
+from worker.measure.sensors import Sensors
+from worker.measure.sweep import measure_sweep
+from worker.protocol import BUSY_GPU, Gpu, Hardware, Progress, Skip, SkipCause, Sweep
 from worker.workloads import WORKLOADS
+from worker.workloads.dtypes import FORMATS
+
+# For handing back memory and the like, which no sweep plans for.
+_TIDYING_SHARE = 0.02
+# One frame of a desktop can fill a single look.
+_LOOKS = 3
+# For this long, NVML's figure still holds our own last sweep.
+_NVML_MEMORY_SECONDS = 1
 
 
-def carry_out(job: Job, tell: Callable[[Event], None]) -> None:
-    machine = hardware.survey()
-    gpu = _find_gpu(machine, job.gpu_uuid) if job.gpu_uuid else None
-    devices = Devices(CpuDevice(machine.cpu), GpuDevice(gpu) if gpu else None)
-    no_gpu = None if gpu else machine.no_gpu_reason or "The run asked for the CPU alone."
-    software = hardware.software(with_gpu=gpu is not None)
-    tell(
-        Event(
-            environment=Environment(
-                cpu=machine.cpu, gpu=gpu, no_gpu_reason=no_gpu, software=software
-            )
-        )
-    )
+class JobRunner:
+    def __init__(self, job: Job, tell: Callable[[Event], None]) -> None:
+        self._job, self._tell = job, tell
+        self._fraction, self._waited = 0.0, 0.0
 
-    def tell_progress(index: int, round_number: int) -> None:
-        sweep = job.sweeps[index]
-        step = f"round {round_number} of {sweep.rounds}" if round_number else "checking results"
-        progress = Progress(
-            fraction=(index + round_number / (sweep.rounds + 1)) / len(job.sweeps),
-            activity=f"{sweep.workload} in {sweep.dtype}: {step}",
-        )
-        tell(Event(progress=progress))
+    def carry_out(self) -> None:
+        start = self._clock()
+        machine = hardware.survey()
+        gpu = _find_gpu(machine, self._job.gpu_uuid) if self._job.gpu_uuid else None
+        no_gpu = None if gpu else machine.no_gpu_reason or "The run asked for the CPU alone."
+        processes = None
+        if gpu:
+            # Before we take any of its memory, and while all of its processes are other people's.
+            sensors = Sensors(gpu.uuid)
+            self._wait_for(sensors.busy_share)
+            processes = sensors.process_count()
+        devices = Devices(CpuDevice(machine.cpu), GpuDevice(gpu) if gpu else None)
+        found = environment.describe(devices, self._job.sweeps)
+        found.no_gpu_reason, found.other_gpu_processes = no_gpu, processes
+        found.start_up_seconds = self._clock() - start
+        self._tell(Event(environment=found))
 
-    deadline = time.perf_counter()
-    for index, sweep in enumerate(job.sweeps):
-        tell_progress(index, 0)
-        # Time that a sweep leaves over, or overruns by, passes to the next.
-        deadline += sweep.seconds
-        points, skipped = measure_sweep(
+        sweeps = self._job.sweeps
+        deadline = self._clock() + (1 - _TIDYING_SHARE) * sum(sweep.seconds for sweep in sweeps)
+        for index in range(len(sweeps)):
+            self._tell_progress(index, 0)
+            if gpu and all(devices.gpu.others_share() >= BUSY_GPU for _ in range(_LOOKS)):
+                self._wait_for(partial(_load_on, devices.gpu), after=_NVML_MEMORY_SECONDS)
+                self._tell_progress(index, 0)
+            seconds = share_of_time(sweeps[index:], deadline - self._clock())
+            self._tell(self._measure(index, devices, no_gpu, seconds))
+
+    def _measure(self, index: int, devices: Devices, no_gpu: str | None, seconds: float) -> Event:
+        sweep, skipped = self._job.sweeps[index], []
+        if no_gpu:
+            skipped.append(_gpu_side(index, sweep, "no_gpu", no_gpu))
+        elif reason := why_not_on(devices.gpu.info, sweep):
+            skipped.append(_gpu_side(index, sweep, "unsupported", reason))
+            devices = replace(devices, optional_gpu=None)
+        if skipped and _is_repeated_on_cpu(sweep, self._job.sweeps):
+            return Event(skipped=skipped)
+        points, omitted = measure_sweep(
             index,
             sweep,
             WORKLOADS[sweep.workload],
             devices,
-            seconds=min(max(deadline - time.perf_counter(), sweep.seconds / 2), 2 * sweep.seconds),
-            on_round=partial(tell_progress, index),
+            seconds=seconds,
+            on_round=partial(self._tell_progress, index),
         )
-        if no_gpu:
-            skipped.append(_gpu_side(index, sweep, no_gpu))
-        else:
+        if devices.optional_gpu:
             devices.gpu.empty_pools()
-        tell(Event(points=points, skipped=skipped))
+        return Event(points=points, skipped=omitted + skipped)
+
+    def _clock(self) -> float:
+        """It stands still while the job waits."""
+        return time.perf_counter() - self._waited
+
+    def _wait_for(self, load: Callable[[], float | None], after: float = 0) -> None:
+        def say(share: float) -> None:
+            activity = f"Waiting for the GPU, which another program is keeping {share:.0%} busy"
+            progress = Progress(fraction=self._fraction, activity=activity, gpu_is_busy=True)
+            self._tell(Event(progress=progress, waiting=True))
+
+        if not self._job.even_if_busy:
+            start = time.perf_counter()
+            time.sleep(after)
+            wait_for_gpu(load, say)
+            self._tell(Event(progress=Progress(fraction=self._fraction)))
+            self._waited += time.perf_counter() - start
+
+    def _tell_progress(self, index: int, round_number: int) -> None:
+        sweep = self._job.sweeps[index]
+        step = f"round {round_number}" if round_number else "checking results"
+        done = min(round_number, sweep.rounds) / (sweep.rounds + 1)
+        times = [sweep.seconds for sweep in self._job.sweeps]
+        self._fraction = (sum(times[:index]) + done * sweep.seconds) / sum(times)
+        activity = f"{sweep.workload} in {sweep.dtype}: {'held' if sweep.load == 'held' else step}"
+        self._tell(Event(progress=Progress(fraction=self._fraction, activity=activity)))
+
+
+def share_of_time(sweeps: list[Sweep], seconds_left: float) -> float:
+    """The first sweep's. What earlier ones left over, or overran by, is spread over the rest."""
+    bursts = sum(sweep.seconds for sweep in sweeps if sweep.load == "burst")
+    # A hold cannot be cut short, so its time is set aside.
+    holds = sum(sweep.seconds for sweep in sweeps) - bursts
+    first = sweeps[0]
+    if first.load == "held":
+        return min(first.seconds, seconds_left)
+    return first.seconds * min((seconds_left - holds) / bursts, 2)
+
+
+def why_not_on(gpu: Gpu, sweep: Sweep) -> str | None:
+    needed, has = FORMATS[sweep.dtype].min_capability, float(gpu.compute_capability)
+    if has >= needed:
+        return None
+    return f"{sweep.dtype} needs compute capability {needed}, and this GPU has {has}."
+
+
+def _is_repeated_on_cpu(sweep: Sweep, sweeps: list[Sweep]) -> bool:
+    """The CPU's side of a narrow dtype is float32, which the job may measure anyway."""
+    dtype = FORMATS[sweep.dtype].on_cpu
+    return dtype != sweep.dtype and sweep.model_copy(update={"dtype": dtype}) in sweeps
+
+
+def _load_on(gpu: GpuDevice) -> float:
+    # NVML's figure costs the other program nothing, so our own probe only stands in for it.
+    share = gpu.sensors.busy_share()
+    return gpu.others_share() if share is None else share
 
 
 def _find_gpu(machine: Hardware, uuid: str) -> Gpu:
     for gpu in machine.gpus:
         if gpu.uuid == uuid:
             return gpu
-    raise hardware.NoGpuError(f"{uuid} is not on this machine now. {machine.no_gpu_reason or ''}")
+    raise NoGpuError(f"{uuid} is not on this machine now. {machine.no_gpu_reason or ''}")
 
 
-def _gpu_side(index: int, sweep: Sweep, reason: str) -> Skip:
+def _gpu_side(index: int, sweep: Sweep, cause: SkipCause, reason: str) -> Skip:
     return Skip(
         sweep=index,
         workload=sweep.workload,
         dtype=sweep.dtype,
         shapes=sweep.shapes,
-        cause="no_gpu",
+        cause=cause,
         reason=reason,
     )

@@ -1,6 +1,7 @@
-"""The share of the host that this process may use: its affinity and its control groups."""
+"""The share of the host that this process may use: its affinity, control groups and Slurm job."""
 
 import math
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,21 +17,45 @@ def allowed_cpus() -> list[int]:
     return list(range(psutil.cpu_count() or 1))
 
 
-def cores(root: Path = ROOT) -> int:
-    """BLAS sees the affinity but not the quota, and threads beyond the quota get throttled."""
-    limits = [len(allowed_cpus())]
+def quota(root: Path = ROOT) -> float | None:
+    """In cores. Slurm may grant a number of them and enforce nothing."""
+    quotas: list[float] = [*_from_slurm("CPUS_ON_NODE")]
     for group in _groups(root, "cpu"):
         match _numbers(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"):
-            case [quota, period]:
-                limits.append(max(1, math.floor(quota / period)))
-    return min(limits)
+            case [allowed, period]:
+                quotas.append(allowed / period)
+    return min(quotas, default=None)
+
+
+def cores(root: Path = ROOT) -> int:
+    """BLAS sees the affinity but not the quota, and threads beyond the quota get throttled."""
+    return max(1, math.floor(min(len(allowed_cpus()), quota(root) or math.inf)))
 
 
 def free_memory(root: Path = ROOT) -> int:
     limits = [psutil.virtual_memory().available]
+    per_core = [megabytes * cores(root) for megabytes in _from_slurm("MEM_PER_CPU")]
+    limits += [megabytes * 2**20 for megabytes in _from_slurm("MEM_PER_NODE") or per_core]
     for group in _groups(root, "memory"):
-        limits += _numbers(group, "memory.max", "memory.limit_in_bytes")
-    return min(limits)
+        for limit in _numbers(group, "memory.max", "memory.high", "memory.limit_in_bytes"):
+            limits.append(limit - _in_use(group))
+    return max(min(limits), 0)
+
+
+def _in_use(group: Path) -> int:
+    """Cached files are left out, since the system drops them to make room."""
+    counters = dict(line.split() for line in _read(group / "memory.stat").splitlines())
+    cached = sum(
+        int(counters.get(f"total_{name}", counters.get(name, 0)))
+        for name in ("active_file", "inactive_file")
+    )
+    return max(sum(_numbers(group, "memory.current", "memory.usage_in_bytes")) - cached, 0)
+
+
+def _from_slurm(name: str) -> list[int]:
+    """The limit, if there is one. Zero means that there is none."""
+    value = os.environ.get(f"SLURM_{name}", "")
+    return [int(value)] if value.isdecimal() and int(value) else []
 
 
 def _groups(root: Path, controller: str) -> Iterator[Path]:

@@ -10,8 +10,11 @@ import numpy as np
 from worker.measure.alignment import usual_alignment
 from worker.measure.buffers import Buffers
 from worker.measure.cases import Case
-from worker.measure.devices import Devices, GpuDevice
+from worker.measure.devices import Devices
+from worker.measure.gpu import GpuDevice
+from worker.protocol import Shape
 from worker.workloads.base import Array, Dims, Operation
+from worker.workloads.dtypes import FORMATS
 
 Call = Callable[[], Array]
 
@@ -21,35 +24,50 @@ class _Kit:
     devices: Devices
     case: Case
 
+    @property
+    def shape(self) -> Shape:
+        return self.case.shape
+
     def to_gpu(self, array: Array) -> Array:
         return self.devices.gpu.asarray(array)
 
     def empty_on_host(self, dims: Dims) -> Array:
         if self.case.mode == "pinned":
             return self.devices.gpu.empty_from_pinned_pool(dims, self.case.dtype)
-        return np.empty(dims, self.case.dtype)
+        return np.empty(dims, FORMATS[self.case.dtype].numpy)
 
     def across_cores(self, operation: Operation) -> Operation:
         return self.devices.cpu.across_cores(operation)
 
+    def side_by_side(self, *operations: Operation) -> Operation:
+        return self.devices.gpu.side_by_side(*operations)
+
     def kernel(self, expression: str) -> Operation:
         return self.devices.gpu.kernel(expression, self.case.dtype)
+
+    def sum_kernel(self) -> Operation:
+        return self.devices.gpu.sum_kernel(self.case.dtype)
 
 
 @contextmanager
 def bind(case: Case, devices: Devices, buffers: Buffers) -> Iterator[Call]:
-    """A call that does the case once, returns its result, and leaves nothing running."""
+    """A call that does the case once and returns its result. Only in `kernel` mode does it
+    leave the GPU running."""
     operation = case.variant.build(_Kit(devices, case))
     if case.variant.takes_out:
-        operation = _returning_out(operation)
+        operation = _returning_out(operation, outputs=len(case.workload.directions) or 1)
     arguments = buffers.views(case.arguments())
     if case.mode == "cpu":
         one_thread = case.variant.one_blas_thread
         with (
             devices.cpu.blas.limit(limits=1) if one_thread else nullcontext(),
-            usual_alignment(case.workload.array_bytes(case.shape, case.dtype)[-1]),
+            usual_alignment(case.array_bytes[-1]),
         ):
             yield partial(operation, *arguments)
+        return
+    devices.gpu.compute_in(case.dtype)
+    if case.mode == "kernel":
+        yield partial(operation, *arguments)
     elif not case.copies:
         yield _and_wait(partial(operation, *arguments), devices.gpu)
     elif case.mode == "pinned":
@@ -60,10 +78,12 @@ def bind(case: Case, devices: Devices, buffers: Buffers) -> Iterator[Call]:
         )
 
 
-def _returning_out(operation: Operation) -> Operation:
+def _returning_out(operation: Operation, outputs: int) -> Operation:
+    results = -1 if outputs == 1 else slice(-outputs, None)
+
     def call(*arrays: Array) -> Array:
         operation(*arrays)
-        return arrays[-1]
+        return arrays[results]
 
     return call
 

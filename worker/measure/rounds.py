@@ -1,4 +1,4 @@
-"""Measures a sweep in shuffled rounds.
+"""Times the chosen cases in shuffled rounds, each until it is precise or the time is up.
 
 A host's speed drifts for seconds at a time, so samples taken back to back agree with each other
 and not with the next minute's. Each round visits every case once, in a new order, which spreads
@@ -8,93 +8,96 @@ the drift over all sizes and shows it in the differences between rounds.
 import random
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
+from itertools import count
 
-from worker.measure.bench import Bench
+from worker.measure.bench import Bench, visit_cost
 from worker.measure.cases import Case
-from worker.measure.devices import Devices
-from worker.measure.selection import Omission, select
-from worker.protocol import Flag, Point, Skip, Sweep
-from worker.workloads.base import Workload
+from worker.measure.kernel_timer import CannotQueueError
+from worker.measure.neighbours import CpuWatch
+from worker.measure.records import Record
+from worker.measure.rests import Rests, is_heavy
+from worker.measure.selection import Omission, Selection
 
-_MIN_ROUNDS = 3
-# BLAS threads spin for a while after a call, and would slow the thread that drives the GPU.
-_BLAS_REST_SECONDS = 0.1
-_CACHES_TO_ESCAPE = 4
-
-
-def measure_sweep(
-    index: int,
-    sweep: Sweep,
-    workload: Workload,
-    devices: Devices,
-    *,
-    seconds: float,
-    on_round: Callable[[int], None] = lambda number: None,
-) -> tuple[list[Point], list[Skip]]:
-    deadline = time.perf_counter() + seconds
-    curves = [
-        [Case(workload, sweep.dtype, variant, mode, shape) for shape in sweep.shapes]
-        for variant in workload.variants
-        for mode in variant.modes
-        if mode == "cpu" or devices.optional_gpu
-    ]
-    rest = _BLAS_REST_SECONDS if workload.kind == "compute" and devices.optional_gpu else 0
-    bench = Bench(devices, sweep.dtype)
-    selection = select(curves, bench, rounds=sweep.rounds, seconds=seconds - sweep.rounds * rest)
-
-    times: dict[Case, list[float]] = {case: [] for case in selection.chosen}
-    for done in range(sweep.rounds):
-        if done >= _MIN_ROUNDS and time.perf_counter() > deadline:
-            break
-        on_round(done + 1)
-        for on_cpu, pause in ((True, rest), (False, 0)):
-            cases = [case for case in times if (case.mode == "cpu") == on_cpu]
-            for case in random.sample(cases, len(cases)):
-                try:
-                    times[case].append(bench.visit(case, selection.chosen[case]))
-                except MemoryError as error:  # Another program can take what was free.
-                    del times[case]
-                    selection.omitted.append(Omission([case], "memory", f"Memory ran out: {error}"))
-            time.sleep(pause)
-
-    in_order = (case for curve in curves for case in curve if case in times)
-    points = [_point(index, sweep, case, times[case], devices) for case in in_order]
-    return points, [_skip(index, omission) for omission in selection.omitted]
+# BLAS threads spin for a while after a call, and slow by up to half any thread that shares a core
+# with one. So calls too small to wake them go first, and a pause follows the others.
+_BLAS_REST_SECONDS = 0.13
+_FLOPS_TO_WAKE_BLAS = 10**6
+_WATCHING_SECONDS = 0.02
 
 
-def _point(index: int, sweep: Sweep, case: Case, rounds: list[float], devices: Devices) -> Point:
-    return Point(
-        sweep=index,
-        workload=sweep.workload,
-        variant=case.variant.name,
-        dtype=sweep.dtype,
-        mode=case.mode,
-        load=sweep.load,
-        shape=case.shape,
-        size=case.shape[sweep.axes[0]] if sweep.axes else None,
-        rounds=rounds,
-        flops=case.flops,
-        bytes=case.bytes,
-        flags=_flags(case, devices),
-    )
+def round_overhead(cases: list[Case]) -> float:
+    on_gpu = any(case.mode != "cpu" for case in cases)
+    return on_gpu * _WATCHING_SECONDS + any(map(_wakes_blas, cases)) * _BLAS_REST_SECONDS
 
 
-def _flags(case: Case, devices: Devices) -> list[Flag]:
-    if case.workload.kind != "memory" or case.copies:
-        return []
-    device = devices.cpu if case.mode == "cpu" else devices.gpu
-    return ["in_cache"] if case.bytes < _CACHES_TO_ESCAPE * device.cache_bytes else []
+def _wakes_blas(case: Case) -> bool:
+    threaded = case.mode == "cpu" and not case.variant.one_blas_thread
+    return threaded and case.workload.kind == "compute" and case.flops > _FLOPS_TO_WAKE_BLAS
 
 
-def _skip(index: int, omission: Omission) -> Skip:
-    first = omission.cases[0]
-    return Skip(
-        sweep=index,
-        workload=first.workload.name,
-        dtype=first.dtype,
-        variant=first.variant.name,
-        mode=first.mode,
-        shapes=[case.shape for case in omission.cases],
-        cause=omission.cause,
-        reason=omission.reason,
-    )
+class Rounds:
+    def __init__(
+        self,
+        bench: Bench,
+        selection: Selection,
+        deadline: float,
+        clock: Callable[[], float] = time.perf_counter,
+    ) -> None:
+        self._bench, self._selection, self._deadline = bench, selection, deadline
+        self._clock, self._rests = clock, Rests(clock)
+        self._records = {case: Record() for case in selection.chosen}
+
+    def take(self, planned: int, on_round: Callable[[int], None]) -> dict[Case, Record]:
+        cpu_watch = CpuWatch(self._bench.devices.cpu.info)
+        for number in count(1):
+            due = [c for c, r in self._records.items() if r.wants_more(planned) and self._fits(c)]
+            if not due:
+                break
+            on_round(number)
+            random.shuffle(due)
+            for case in sorted(due, key=_wakes_blas):
+                if case.mode == "cpu":
+                    self._visit(case)
+            if any(map(_wakes_blas, due)):
+                time.sleep(min(_BLAS_REST_SECONDS, max(self._deadline - self._clock(), 0)))
+            if on_gpu := [case for case in due if case.mode != "cpu" and self._fits(case)]:
+                self._visit_gpu(on_gpu)
+        cpu_share = cpu_watch.others_share()
+        for case, record in self._records.items():
+            record.cpu_share = cpu_share
+            if not record.rounds:
+                self._selection.omitted.append(Omission([case], "time", "No time was left for it."))
+        return {case: record for case, record in self._records.items() if record.rounds}
+
+    def _visit_gpu(self, cases: list[Case]) -> None:
+        gpu = self._bench.devices.gpu
+        before, visited = gpu.others_share(), []
+        for case in cases:
+            if record := self._visit(case):
+                record.readings.append(gpu.sensors.read())
+                visited.append(record)
+        share = max(before, gpu.others_share())
+        for record in visited:
+            record.gpu_shares.append(share)
+
+    def _visit(self, case: Case) -> Record | None:
+        if not self._fits(case):
+            return None
+        expected, record = self._selection.chosen[case], self._records[case]
+        try:
+            with self._rests.burst() if is_heavy(case, expected) else nullcontext():
+                record.rounds.append(self._bench.visit(case, expected))
+        except CannotQueueError:  # It could when it was chosen, so the host has stalled.
+            return None
+        except MemoryError as error:  # Another program can take what was free.
+            del self._records[case]
+            self._selection.omitted.append(Omission([case], "memory", f"Memory ran out: {error}"))
+            return None
+        return record
+
+    def _fits(self, case: Case) -> bool:
+        # A call that has turned slow since it was chosen is judged by what it took last.
+        seconds = max(self._selection.chosen[case], *self._records[case].rounds[-1:], 0)
+        rest = self._rests.seconds_left() if is_heavy(case, seconds) else 0
+        return self._clock() + rest + visit_cost(case, seconds) <= self._deadline

@@ -5,20 +5,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from worker.measure.bench import Bench, visit_cost
-from worker.measure.cases import Case
+from worker.measure.cases import Case, UnsupportedError
 from worker.measure.check import WrongResultError
+from worker.measure.records import FEWEST_ROUNDS
 from worker.protocol import SkipCause
 
-# A call this short is mostly overhead, so it predicts only sizes that are near its own.
-_TELLING_SECONDS = 0.002
+# A shorter call may be mostly overhead, or a wait for another program's turn on the GPU, so it
+# predicts only sizes that are near its own.
+_TELLING_SECONDS = 0.03
 _NEAR = 16
 _TRIVIAL_WORK = 10**7
-# What a try-out costs, in calls: poisoning, the checked call, the check and a timing or two.
+# A try-out costs the checked call and a few timings, and on the host two passes over the result.
 _TRY_OUT_CALLS = 4
-# Peaks need the largest sizes, so their curves go first when time is short.
-_PEAK_PRIORITY = 4
-_RISING_GPU_PEAK_PRIORITY = 16
-_RISING = 1.05
+_HOST_CHECK_SECONDS_A_BYTE = 3e-10
+_WATCHDOG = (
+    "This GPU drives a display, whose watchdog kills long calls. At about {:.1f} s a call, "
+    "it would come too close."
+)
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,9 @@ class _Curve:
     waiting: list[Case]
     last_work: float = _TRIVIAL_WORK / _NEAR
     last_seconds: float = 0
-    rising: bool = True
 
     def note(self, work: int, seconds: float) -> None:
-        self.rising = work * self.last_seconds > _RISING * self.last_work * seconds
         self.last_work, self.last_seconds = work, seconds
-
-    def priority(self) -> int:
-        if not self.waiting[0].feeds_a_peak:
-            return 1
-        on_gpu = self.waiting[0].mode == "resident"
-        return _RISING_GPU_PEAK_PRIORITY if on_gpu and self.rising else _PEAK_PRIORITY
 
     def predict(self) -> float:
         return self.last_seconds * self.waiting[0].work / self.last_work
@@ -78,15 +73,21 @@ def select(
     # Each chosen case brings the deadline forward by what its rounds will take.
     deadline = clock() + seconds
 
+    def rounds_cost(case: Case, call: float) -> float:
+        # The GPU's own clock is steady, so its points seldom need every round.
+        needed = min(rounds, FEWEST_ROUNDS + 1) if case.mode == "kernel" else rounds
+        return needed * visit_cost(case, call)
+
     def cost(curve: _Curve) -> float:
-        call = curve.predict()
-        setup = bench.seconds_to_reserve(curve.waiting[0]) + _TRY_OUT_CALLS * call
-        return setup + rounds * visit_cost(curve.waiting[0], call)
+        case, call = curve.waiting[0], curve.predict()
+        check = 0 if case.on_gpu_alone else _HOST_CHECK_SECONDS_A_BYTE * case.array_bytes[-1]
+        setup = bench.seconds_to_reserve(case) + _TRY_OUT_CALLS * call + check
+        return setup + rounds_cost(case, call)
 
     def rank(curve: _Curve) -> float:
         if curve.next_step() is not curve.waiting[0]:
             return 0  # It is still feeling its way up, and has no cost to trust yet.
-        return cost(curve) / curve.priority()
+        return cost(curve) / curve.waiting[0].priority
 
     def omit(curve: _Curve, count: int, cause: SkipCause, reason: str) -> None:
         selection.omitted.append(Omission(curve.waiting[:count], cause, reason))
@@ -98,23 +99,31 @@ def select(
         if reason := bench.why_not(case):
             omit(curve, 1, "memory", reason)
             continue
-        if step is case and curve.last_seconds and clock() + cost(curve) > deadline:
-            omit(curve, len(curve.waiting), "time", _too_slow(curve.predict(), cost(curve)))
+        if step is case and curve.predict() > bench.longest_call(case):
+            omit(curve, len(curve.waiting), "watchdog", _WATCHDOG.format(curve.predict()))
+            continue
+        needed = cost(curve) if step is case else 0
+        if curve.last_seconds and clock() + needed > deadline:
+            omit(curve, len(curve.waiting), "time", _too_slow(curve.predict(), needed))
             continue
         try:
             curve.note(step.work, bench.try_out(step))
         except WrongResultError as error:
             omit(curve, 1, "wrong_result", str(error))
+        except UnsupportedError as error:
+            omit(curve, len(curve.waiting), "unsupported", str(error))
         except MemoryError as error:
             omit(curve, 1, "memory", f"Memory ran out: {error}")
         else:
             if step is case:
                 selection.chosen[curve.waiting.pop(0)] = curve.last_seconds
-                deadline -= rounds * visit_cost(case, curve.last_seconds)
+                deadline -= rounds_cost(case, curve.last_seconds)
     return selection
 
 
 def _too_slow(call: float, cost: float) -> str:
+    if not cost:
+        return "The time ran out while it was being approached from smaller sizes."
     return (
         f"At about {call * 1000:,.0f} ms a call, setting up and measuring would take "
         f"{cost:,.1f} s, which is more than the sweep had left."

@@ -1,4 +1,4 @@
-"""Times one case for one round."""
+"""Times one case for one round, by the host's clock."""
 
 import statistics
 import time
@@ -8,8 +8,6 @@ from itertools import repeat
 VISIT_SECONDS = 0.002
 # Faster calls are timed in batches, so that reading the clock is under 1% of a sample.
 _SHORTEST_SAMPLE = 20e-6
-# Above this, cold caches and sleeping threads are too small a part to be worth another call.
-WARM_UP_BELOW = 0.05
 
 
 def visit(

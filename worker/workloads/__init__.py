@@ -13,7 +13,9 @@ def _discover() -> dict[str, Workload]:
         importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__)
     )
     found = [module.WORKLOAD for module in modules if hasattr(module, "WORKLOAD")]
-    found.sort(key=lambda w: (get_args(Kind).index(w.kind), not w.ends_on_gpu))
+    found.sort(
+        key=lambda w: (get_args(Kind).index(w.kind), len(w.directions), w.directions != ("up",))
+    )
     return {workload.name: workload for workload in found}
 
 

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
-
-import numpy as np
+from typing import Any, Literal, Protocol
 
 from worker.protocol import Dtype, Kind, Mode, PeakRule, Shape, VariantInfo, WorkloadInfo
+from worker.workloads.dtypes import FORMATS
 
 Array = Any  # NumPy's or CuPy's, and CuPy has no type stubs.
 Dims = tuple[int, ...]
 Operation = Callable[..., Array]
+Direction = Literal["up", "down"]
 
-GPU_MODES: tuple[Mode, ...] = ("resident", "pinned", "pageable")
+GPU_MODES: tuple[Mode, ...] = ("kernel", "resident", "pinned", "pageable")
+TUNED_MODES: tuple[Mode, ...] = ("kernel", "resident", "pinned")
 
 # Ladders are fixed, so that any two machines have points in common.
 VECTOR_LADDER = tuple(2**power for power in range(10, 34))
@@ -23,6 +24,10 @@ MATRIX_LADDER = tuple(base * 2**power for power in range(2, 15) for base in (2, 
 class Kit(Protocol):
     """The tools that a variant builds its operation from. They suit the point's mode and dtype."""
 
+    @property
+    def shape(self) -> Shape:
+        """The point's shape."""
+
     def to_gpu(self, array: Array) -> Array:
         """Upload into a new array."""
 
@@ -30,10 +35,16 @@ class Kit(Protocol):
         """A new host array, page-locked in `pinned` mode."""
 
     def across_cores(self, operation: Operation) -> Operation:
-        """Share an element-wise `operation(*inputs, out)` among the CPU's cores."""
+        """Give each core a part of every vector. The call returns the parts' results."""
+
+    def side_by_side(self, *operations: Operation) -> Operation:
+        """Call each with the same arrays, so that the GPU can overlap them."""
 
     def kernel(self, expression: str) -> Operation:
         """Compile an element-wise CUDA expression in `a` and `b` to `operation(*inputs, out)`."""
+
+    def sum_kernel(self) -> Operation:
+        """`operation(a, out)`, which leaves the sum of `a` in `out[0]`."""
 
 
 @dataclass(frozen=True)
@@ -69,18 +80,22 @@ class Workload:
     """How many values are summed into each output, which sets the check's tolerance."""
     dtypes: tuple[Dtype, ...] = ("float64", "float32")
     peaks: tuple[PeakRule, ...] = ()
-    ends_on_gpu: bool = False
-    """For a transfer, its direction."""
+    held_size: int | None = None
+    """A size that keeps a GPU busy. With none, the workload cannot be held."""
+    directions: tuple[Direction, ...] = ()
+    """For a transfer, where each input goes. Each has an output, and `reference` gives them all."""
+    version: int = 1
+    """Raise it with any change that moves this workload's times."""
 
     def array_bytes(self, shape: Shape, dtype: Dtype) -> list[int]:
         """The size of each input, then of the output."""
         arrays = [*self.inputs(**shape), self.output(**shape)]
-        return [math.prod(dims) * np.dtype(dtype).itemsize for dims in arrays]
+        return [math.prod(dims) * FORMATS[dtype].numpy.itemsize for dims in arrays]
 
     def bytes(self, shape: Shape, dtype: Dtype) -> int:
         """Each input read once and the output written once. A transfer's bytes cross once."""
         arrays = self.array_bytes(shape, dtype)
-        return arrays[-1] if self.kind == "transfer" else sum(arrays)
+        return sum(arrays[:-1] if self.kind == "transfer" else arrays)
 
     def cube(self, size: int) -> Shape:
         return dict.fromkeys(self.axes, size)
@@ -94,6 +109,7 @@ class Workload:
             axes=list(self.axes),
             dtypes=list(self.dtypes),
             sizes=list(self.ladder),
+            held_size=self.held_size,
             variants=[VariantInfo.model_validate(v, from_attributes=True) for v in self.variants],
             peaks=list(self.peaks),
         )

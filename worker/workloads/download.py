@@ -5,7 +5,7 @@ WORKLOAD = transfer(
     "download",
     formula="GPU → host",
     summary="Copy an array back from the GPU.",
-    ends_on_gpu=False,
+    directions=("down",),
     variants=(
         Variant(
             "reuse",

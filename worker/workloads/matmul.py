@@ -11,6 +11,8 @@ WORKLOAD = Workload(
     axes=("m", "n", "k"),
     ladder=MATRIX_LADDER,
     max_size=2**24,
+    held_size=8192,
+    dtypes=("float64", "float32", "tf32", "float16", "bfloat16"),
     inputs=lambda m, n, k: [(m, k), (k, n)],
     output=lambda m, n, k: (m, n),
     flops=lambda m, n, k: m * n * (2 * k - 1),
@@ -35,5 +37,5 @@ WORKLOAD = Workload(
             "cupy", "Plain CuPy, which calls cuBLAS.", GPU_MODES, lambda kit: matmul, plain=True
         ),
     ),
-    peaks=(PeakRule(quantity="matmul_{dtype}", modes=["cpu", "resident"]),),
+    peaks=(PeakRule(quantity="matmul_{dtype}", modes=["cpu", "kernel"]),),
 )

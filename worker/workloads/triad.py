@@ -26,5 +26,8 @@ WORKLOAD = elementwise(
     plain=lambda a, b: a + 3 * b,
     into=_in_blocks,
     cuda="a + 3 * b",
-    peaks=(PeakRule(quantity="memory", modes=["cpu", "resident"]),),
+    peaks=(
+        PeakRule(quantity="memory", modes=["cpu"], variant="all_cores"),
+        PeakRule(quantity="memory", modes=["kernel"], variant="tuned"),
+    ),
 )

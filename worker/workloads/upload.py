@@ -5,7 +5,7 @@ WORKLOAD = transfer(
     "upload",
     formula="host → GPU",
     summary="Copy an array to the GPU.",
-    ends_on_gpu=True,
+    directions=("up",),
     variants=(
         Variant(
             "reuse",

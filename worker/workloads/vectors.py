@@ -3,32 +3,46 @@
 from functools import partial
 
 from worker.protocol import PeakRule
-from worker.workloads.base import GPU_MODES, VECTOR_LADDER, Operation, Variant, Workload
+from worker.workloads.base import (
+    GPU_MODES,
+    TUNED_MODES,
+    VECTOR_LADDER,
+    Direction,
+    Operation,
+    Variant,
+    Workload,
+)
 
 # Below this, malloc hands back warm pages and the cache serves the host's end of a copy.
 _LARGE_TRANSFER = 64 * 2**20
 
-_on_vectors = partial(
+on_vectors = partial(
     Workload,
     axes=("elements",),
     ladder=VECTOR_LADDER,
     max_size=2**37,
     output=lambda elements: (elements,),
 )
+streaming = partial(on_vectors, kind="memory", held_size=2**27)
 
 
 def transfer(
-    name: str, *, formula: str, summary: str, ends_on_gpu: bool, variants: tuple[Variant, ...]
+    name: str,
+    *,
+    formula: str,
+    summary: str,
+    directions: tuple[Direction, ...],
+    variants: tuple[Variant, ...],
 ) -> Workload:
-    return _on_vectors(
+    return on_vectors(
         name=name,
         formula=formula,
         summary=summary,
         kind="transfer",
-        ends_on_gpu=ends_on_gpu,
-        inputs=lambda elements: [(elements,)],
+        directions=directions,
+        inputs=lambda elements: [(elements,)] * len(directions),
         flops=lambda elements: 0,
-        reference=lambda at, a: a[at],
+        reference=lambda at, *inputs: [operand[at] for operand in inputs],
         variants=variants,
         peaks=(
             PeakRule(quantity=name, modes=["pinned"], variant="reuse", min_bytes=_LARGE_TRANSFER),
@@ -55,11 +69,10 @@ def elementwise(
     peaks: tuple[PeakRule, ...] = (),
 ) -> Workload:
     """One formula three ways: `plain(*inputs)`, NumPy's `into(*inputs, out)`, and CUDA C."""
-    return _on_vectors(
+    return streaming(
         name=name,
         formula=formula,
         summary=summary,
-        kind="memory",
         inputs=lambda elements: [(elements,)] * operands,
         flops=lambda elements: flops_each * elements,
         reference=lambda at, *inputs: plain(*(operand[at] for operand in inputs)),
@@ -84,7 +97,7 @@ def elementwise(
             Variant(
                 "tuned",
                 "One kernel that moves 16 bytes a thread, into an existing array.",
-                ("resident", "pinned"),
+                TUNED_MODES,
                 lambda kit: kit.kernel(cuda),
                 takes_out=True,
             ),

@@ -1,16 +1,19 @@
 """Whole sweeps on this machine's real CPU."""
 
 import platform
+import subprocess
+import sys
+import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from tests.support import CPU, sweep_of
-from worker.measure.alignment import usual_alignment
 from worker.measure.bench import Bench
-from worker.measure.devices import CpuDevice, Devices
-from worker.measure.rounds import measure_sweep
+from worker.measure.cpu import CpuDevice
+from worker.measure.devices import Devices
+from worker.measure.sweep import measure_sweep
 from worker.workloads import WORKLOADS
 from worker.workloads.base import Variant
 
@@ -25,12 +28,11 @@ def measure(sweep, workload=None):
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("name", ON_THE_CPU)
 def test_every_cpu_variant_passes_its_check_at_awkward_sizes(name, dtype):
-    sizes = [1, 7, 131] if name == "matmul" else [1, 1023, 2_500_001]
-    points, skipped = measure(sweep_of(name, sizes, dtype))
+    sizes = {"matmul": [1, 7, 131], "launch": [1, 512]}.get(name, [1, 1023, 2_500_001])
+    points, skipped = measure(sweep_of(name, sizes, dtype, rounds=1))
     variants = [v.name for v in WORKLOADS[name].variants if "cpu" in v.modes]
     assert skipped == []
     assert [(p.variant, p.size) for p in points] == [(v, n) for v in variants for n in sizes]
-    assert {len(point.rounds) for point in points} == {3}
 
 
 @pytest.mark.parametrize("operation", [lambda a, b, out: out.fill(1), lambda a, b, out: None])
@@ -53,7 +55,7 @@ def test_a_size_that_does_not_fit_is_skipped_with_its_reason():
 
 def test_arrays_near_the_size_of_the_cache_are_flagged():
     points, _ = measure(sweep_of("add", [2**22, 2**23]))
-    assert {(p.size, *p.flags) for p in points} == {(2**22, "in_cache"), (2**23,)}
+    assert {(p.size, "in_cache" in p.flags) for p in points} == {(2**22, True), (2**23, False)}
 
 
 def test_each_round_visits_every_case_in_a_new_order(monkeypatch):
@@ -91,8 +93,47 @@ def test_a_tuned_output_starts_on_a_cache_line():
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Other allocators differ.")
 def test_a_plain_result_does_not():
-    aligned = 0
-    for size in range(10_000, 200_000, 1000):
-        with usual_alignment(size):
-            aligned += np.empty(size, np.uint8).ctypes.data % 64 == 0
-    assert aligned < 10  # Of 190. By luck it would be a quarter.
+    # In a process of its own, as the harness is, since the test runner's heap is full of holes.
+    code = """
+import numpy as np
+from worker.measure.alignment import usual_alignment
+for size in range(10_000, 200_000, 1000):
+    with usual_alignment(size):
+        print(np.empty(size, np.uint8).ctypes.data % 64)
+"""
+    offsets = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert offsets.count("0") < 10  # Of 190. By luck it would be a quarter.
+
+
+@pytest.mark.parametrize("dtype", ["tf32", "float16", "bfloat16"])
+def test_the_cpus_side_of_a_narrow_dtype_is_float32(dtype):
+    points, skipped = measure(sweep_of("matmul", [64], dtype, rounds=1))
+    assert ({(p.dtype, p.bytes) for p in points}, skipped) == ({("float32", 3 * 4 * 64**2)}, [])
+
+
+def test_each_buffer_is_made_once_and_no_two_operands_share_one():
+    """With one array on both sides, NumPy would do half the FLOPs that are counted."""
+    addresses = set()
+
+    def product(a, b):
+        addresses.add((a.ctypes.data, b.ctypes.data, np.shares_memory(a, b)))
+        return a @ b
+
+    spy = Variant("spy", "", ("cpu",), lambda kit: product)
+    matmul = replace(WORKLOADS["matmul"], variants=(spy,))
+    points, _ = measure(sweep_of("matmul", [8, 64, 1100], rounds=1), matmul)
+    [(_, _, shared)] = addresses
+    assert (len(points), shared) == (3, False)
+
+
+def test_what_a_first_call_costs_is_in_no_time():
+    calls = []
+
+    def add(a, b):
+        time.sleep(0 if calls else 0.5)
+        calls.append(None)
+        return a + b
+
+    compiling = Variant("compiling", "", ("cpu",), lambda kit: add)
+    [point], _ = measure(sweep_of("add", [10]), replace(WORKLOADS["add"], variants=(compiling,)))
+    assert max(point.rounds) < 0.5

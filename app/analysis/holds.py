@@ -1,0 +1,31 @@
+"""Sets each held point beside the same work done in a burst."""
+
+from typing import NamedTuple
+
+from app.analysis.evidence import MeasuredSweep
+from worker.protocol import Point
+
+
+class Hold(NamedTuple):
+    sweep: MeasuredSweep
+    point: Point
+    burst: Point | None
+
+
+def find_holds(sweeps: list[MeasuredSweep]) -> list[Hold]:
+    bursts = {
+        _work(point): point
+        for sweep in sweeps
+        for point in sweep.points
+        if point.load == "burst" and "contended" not in point.flags
+    }
+    return [
+        Hold(sweep, point, bursts.get(_work(point)))
+        for sweep in sweeps
+        for point in sweep.points
+        if point.load == "held"
+    ]
+
+
+def _work(point: Point) -> tuple[object, ...]:
+    return point.workload, point.variant, point.dtype, point.mode, *sorted(point.shape.items())

@@ -1,0 +1,116 @@
+"""What a run was measured on, and what may have made its numbers too low or too few."""
+
+from app.analysis import units
+from app.analysis.limits import Link, best_link
+from worker.protocol import BUSY_GPU, Cpu, Environment, Gpu, Point, Skip, ThrottleReason
+
+THROTTLE_REASONS: dict[ThrottleReason, str] = {
+    "power_limit": "its power limit",
+    "heat": "heat",
+    "power_brake": "its power supply",
+    "hardware_slowdown": "a hardware slowdown",
+    "set_clocks": "set clocks",
+}
+_OMISSIONS = {
+    "memory": "did not fit in memory",
+    "time": "would have taken too long",
+    "watchdog": "would have risked the display’s watchdog",
+    "unsupported": "could not be measured",
+}
+
+
+def cpu_in_words(cpu: Cpu) -> str:
+    return f"{cpu.name} ({cpu.cores} {'core' if cpu.cores == 1 else 'cores'})"
+
+
+def about_hardware(environment: Environment) -> str:
+    cpu = cpu_in_words(environment.cpu)
+    if environment.gpu:
+        text = f"This run sets the {environment.gpu.name} against the {cpu}."
+    else:
+        text = f"This run measures only the CPU, {cpu}."
+    if threads := environment.software.get("blas_threads"):
+        text += f" Plain NumPy uses {threads} of those for matrix products, and 1 for the rest."
+    return f"{text} {environment.no_gpu_reason or ''}".strip()
+
+
+def about_wrong_results(skipped: list[Skip]) -> list[str]:
+    wrong = {
+        f"{s.workload} ({s.variant}, {s.dtype})": s for s in skipped if s.cause == "wrong_result"
+    }
+    return [
+        f"{name} gave a wrong result, which has no time here. {s.reason}"
+        for name, s in wrong.items()
+    ]
+
+
+def about_disturbances(points: list[Point]) -> list[str]:
+    sentences = []
+    for side in ("GPU", "CPU"):
+        if shared := [p for p in points if "contended" in p.flags and _shared_side(p) == side]:
+            sentences.append(
+                f"Other programs were using the {side} during {_count(len(shared))}, so those "
+                "times may be too long. Measure again when it is free."
+            )
+    if throttled := [point for point in points if "throttled" in point.flags]:
+        seen = {r for p in throttled if p.telemetry for r in p.telemetry.throttle_reasons or ()}
+        causes = units.listed([words for r, words in THROTTLE_REASONS.items() if r in seen])
+        sentences.append(f"The GPU was slowed by {causes} during {_count(len(throttled))}.")
+    return sentences
+
+
+def _shared_side(point: Point) -> str:
+    # A pageable point is flagged for either processor, and its share is that of the GPU.
+    gpu_was_free = ((point.telemetry and point.telemetry.others_share) or 0) < BUSY_GPU
+    return "CPU" if point.mode == "cpu" or (point.mode == "pageable" and gpu_was_free) else "GPU"
+
+
+def about_handicaps(environment: Environment, link: Link | None) -> list[str]:
+    sentences = []
+    if environment.on_battery:
+        sentences.append(
+            "The machine was on battery, which slows it. Plug it in and measure again."
+        )
+    if gpu := environment.gpu:
+        if gpu.power_limit_is_lowered:
+            sentences.append(
+                f"The GPU’s power limit is lowered to {gpu.power_limit_watts:.0f} W from "
+                f"{gpu.default_power_limit_watts:.0f} W, which slows heavy arithmetic."
+            )
+        best = best_link(gpu)
+        if link and best and (link.generation < best.generation or link.width < best.width):
+            sentences.append(
+                f"Under load the link ran at {link}, and the card can do {best}. "
+                "Its slot or the CPU holds copies back."
+            )
+        sentences += _about_numa(gpu, environment.cpu.numa_nodes)
+    return sentences
+
+
+def _about_numa(gpu: Gpu, nodes: list[int]) -> list[str]:
+    if gpu.numa_node is None or nodes in ([], [gpu.numa_node]):
+        return []
+    where = "could run on any of nodes" if len(nodes) > 1 else "ran on node"
+    return [
+        f"The GPU is on NUMA node {gpu.numa_node}, and the measurement {where} "
+        f"{units.listed(list(map(str, nodes)))}. Copies from a far node can be three times slower. "
+        f"To rule that out, start Breakeven under numactl -N {gpu.numa_node} -m {gpu.numa_node}."
+    ]
+
+
+def about_omissions(skipped: list[Skip]) -> list[str]:
+    """One line for each cause. The run's `skipped` list has every case."""
+    sentences = []
+    for cause, why in _OMISSIONS.items():
+        if skips := [skip for skip in skipped if skip.cause == cause]:
+            first, count = skips[0], sum(len(skip.shapes) for skip in skips)
+            way = f"{first.variant}, {first.mode}" if first.mode else "on the GPU"
+            sentences.append(
+                f"{_count(count)} {why}, such as {first.workload} in {first.dtype} at "
+                f"{units.shape(first.shapes[0])} ({way}). {first.reason}"
+            )
+    return sentences
+
+
+def _count(points: int) -> str:
+    return f"{points:,} {'point' if points == 1 else 'points'}"

@@ -1,0 +1,28 @@
+"""The time of each call against how many are made before waiting."""
+
+from app.analysis import units
+from app.analysis.evidence import MeasuredSweep, curves
+from app.charts import parts
+from app.charts.parts import Chart, Json
+from app.glossary import MODES
+from worker.protocol import Point
+
+
+def latency_chart(sweep: MeasuredSweep) -> Chart:
+    traces = [trace for points in curves(sweep.points).values() for trace in _curve(points, sweep)]
+    layout = parts.layout(sweep, traces, "µs a call", log_y=True)
+    return Chart(f"{sweep.title}: {sweep.workload.formula}", {"data": traces, "layout": layout})
+
+
+def _curve(points: list[Point], sweep: MeasuredSweep) -> list[Json]:
+    # Each call is one FLOP, so `flops` counts the calls.
+    return parts.curve(
+        f"{MODES[points[0].mode].label}, {points[0].variant}",
+        points[0].mode,
+        [parts.x_of(point, sweep) for point in points],
+        [1e6 * point.seconds / point.flops for point in points],
+        [(1e6 * point.low / point.flops, 1e6 * point.high / point.flops) for point in points],
+        [parts.hover(p, f"{units.duration(p.seconds / p.flops)} a call") for p in points],
+        dashed=not sweep.is_plain(points[0]),
+        hollow=[bool(point.flags) for point in points],
+    )

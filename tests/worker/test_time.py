@@ -1,0 +1,81 @@
+"""Keeping to the time allowed, and resting, against a clock that is only arithmetic."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support import CPU, H100, case_of, changed, sweep_of
+from worker.measure.job import share_of_time, why_not_on
+from worker.measure.rests import Rests
+from worker.measure.rounds import Rounds
+from worker.measure.selection import Selection
+
+
+class Clock:
+    now = 0.0
+
+    def __call__(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
+def take_rounds(expected, actual, deadline):
+    clock, visited = Clock(), []
+
+    def visit(case, _):
+        visited.append(case)
+        clock.sleep(actual[case])
+        return actual[case]
+
+    bench = SimpleNamespace(visit=visit, devices=SimpleNamespace(cpu=SimpleNamespace(info=CPU)))
+    selection = Selection(expected)
+    records = Rounds(bench, selection, deadline, clock).take(7, lambda number: None)
+    return SimpleNamespace(
+        records=records, omitted=selection.omitted, now=clock.now, visited=visited
+    )
+
+
+def test_a_call_that_turns_very_slow_is_not_made_again_while_the_others_go_on():
+    slow, fast = (case_of("add", "numpy", "cpu", size) for size in (10**8, 10))
+    taken = take_rounds({slow: 0.5, fast: 0.001}, {slow: 6, fast: 0.001}, deadline=10)
+    assert taken.now <= 10
+    assert [len(taken.records[case].rounds) for case in (slow, fast)] == [1, 4]
+
+
+def test_a_call_that_no_longer_fits_is_left_out_with_a_reason():
+    case = case_of("add", "numpy", "cpu", 10**8)
+    taken = take_rounds({case: 2}, {case: 2}, deadline=1)
+    assert (taken.now, taken.records, taken.omitted[0].cause) == (0, {}, "time")
+
+
+def test_small_products_are_timed_before_blas_threads_start_spinning():
+    times = {case_of("matmul", "numpy", "cpu", n): 0.001 for n in (8, 16, 32, 256, 512, 1024)}
+    first_round = take_rounds(times, times, deadline=10).visited[:6]
+    assert {case.shape["n"] for case in first_round[:3]} == {8, 16, 32}
+
+
+@pytest.mark.parametrize(("work", "rest"), [(0.002, 0.016), (0.05, 0.3), (2, 0.3)])
+def test_the_rest_before_a_burst_grows_with_the_work_before_it(work, rest):
+    clock = Clock()
+    rests = Rests(clock, clock.sleep)
+    with rests.burst():
+        assert clock.now == 0.3
+        clock.sleep(work)
+    with rests.burst():
+        assert clock.now == pytest.approx(0.3 + work + rest)
+
+
+@pytest.mark.parametrize(("left", "share"), [(27, 10), (17, 5), (37, 15), (500, 20)])
+def test_time_won_or_lost_is_spread_over_the_bursts_and_never_taken_from_a_hold(left, share):
+    burst = sweep_of("matmul", [8], seconds=10)
+    assert share_of_time([burst, burst, changed(burst, load="held", seconds=7)], left) == share
+
+
+@pytest.mark.parametrize(
+    ("capability", "refused"), [("7.5", {"tf32", "bfloat16"}), ("8.0", set()), ("12.0", set())]
+)
+def test_an_older_gpu_does_not_pass_float32_off_as_a_dtype_that_it_lacks(capability, refused):
+    gpu, dtypes = changed(H100, compute_capability=capability), ("tf32", "float16", "bfloat16")
+    assert {d for d in dtypes if why_not_on(gpu, sweep_of("matmul", [8], d))} == refused

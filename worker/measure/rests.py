@@ -1,0 +1,45 @@
+"""Rests the GPU between bursts of arithmetic.
+
+Within some 50 ms such work takes a GPU to its power limit and lowers its clock. With no rest, a
+point's time would depend on which point came before it.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from worker.measure.cases import Case
+
+_LONGEST_REST = 0.3
+_REST_PER_WORK = 8
+# Shorter calls leave most of the GPU idle.
+_HEAVY_SECONDS = 100e-6
+
+
+def is_heavy(case: Case, seconds: float) -> bool:
+    return case.workload.kind == "compute" and case.on_gpu_alone and seconds > _HEAVY_SECONDS
+
+
+def rest_after(work: float) -> float:
+    return min(_REST_PER_WORK * work, _LONGEST_REST)
+
+
+class Rests:
+    def __init__(
+        self,
+        clock: Callable[[], float] = time.perf_counter,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self._clock, self._sleep = clock, sleep
+        # Choosing the points was work too.
+        self._rested_at = clock() + _LONGEST_REST
+
+    def seconds_left(self) -> float:
+        return max(self._rested_at - self._clock(), 0)
+
+    @contextmanager
+    def burst(self) -> Iterator[None]:
+        self._sleep(self.seconds_left())
+        start = self._clock()
+        yield
+        self._rested_at = self._clock() + rest_after(self._clock() - start)
