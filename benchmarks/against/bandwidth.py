@@ -3,7 +3,7 @@
 import json
 import statistics
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from against.common import Row, Setting, narrowed, program
@@ -11,7 +11,8 @@ from worker.protocol import Dtype
 from worker.workloads.base import Workload
 from worker.workloads.dtypes import FORMATS
 
-PAIRS = 3
+# A shared host's link drifts by several percent within seconds, and a GPU's memory does not.
+COPY_PAIRS, TRIAD_PAIRS = 9, 3
 COPY_MIB = 512
 TRIAD_BYTES = 2**30
 COPIES = {"upload": "host_to_device_memcpy_ce", "download": "device_to_host_memcpy_ce"}
@@ -23,7 +24,8 @@ def copies(setting: Setting) -> Iterator[Row]:
     for name, case in COPIES.items():
         ours = partial(_ours, setting, narrowed(name, "reuse", "pinned"), "float32", COPY_MIB << 18)
         theirs = partial(_nvbandwidth, peer, case)
-        yield _in_turns(f"Pinned {name}, {COPY_MIB} MiB", ours, "nvbandwidth", theirs, 0.98)
+        pairs = [(ours(), theirs()) for _ in range(COPY_PAIRS)]
+        yield _row(f"Pinned {name}, {COPY_MIB} MiB", "nvbandwidth", pairs, 0.98)
 
 
 def triad(setting: Setting) -> Iterator[Row]:
@@ -32,13 +34,11 @@ def triad(setting: Setting) -> Iterator[Row]:
         elements = TRIAD_BYTES // FORMATS[dtype].numpy.itemsize
         ours = partial(_ours, setting, narrowed("triad", "tuned", "kernel"), dtype, elements)
         theirs = partial(_babelstream, peer, dtype, elements)
-        yield _in_turns(f"Triad, {dtype}, arrays of 1 GiB", ours, "BabelStream", theirs, target)
+        pairs = [(ours(), theirs()) for _ in range(TRIAD_PAIRS)]
+        yield _row(f"Triad, {dtype}, arrays of 1 GiB", "BabelStream", pairs, target)
 
 
-def _in_turns(
-    subject: str, ours: Callable[[], float], peer: str, theirs: Callable[[], float], target: float
-) -> Row:
-    pairs = [(ours(), theirs()) for _ in range(PAIRS)]
+def _row(subject: str, peer: str, pairs: list[tuple[float, float]], target: float) -> Row:
     mine, other = map(statistics.median, zip(*pairs, strict=True))
     ratio = statistics.median(a / b for a, b in pairs)
     return Row.ratio(subject, f"{mine:,.1f} GB/s", f"{peer} {other:,.1f}", ratio, target)
