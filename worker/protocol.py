@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -143,10 +144,16 @@ class Point(BaseModel):
 
 def band(rounds: Sequence[float]) -> tuple[float, float]:
     """The narrowest pair of rounds that holds the true median 7 times in 8."""
-    dropped, ordered = 0, sorted(rounds)
-    while 16 * sum(math.comb(len(rounds), i) for i in range(dropped + 2)) <= 2 ** len(rounds):
-        dropped += 1
+    dropped, ordered = _outliers(len(rounds)), sorted(rounds)
     return ordered[dropped], ordered[-1 - dropped]
+
+
+@cache
+def _outliers(rounds: int) -> int:
+    dropped = 0
+    while 16 * sum(math.comb(rounds, i) for i in range(dropped + 2)) <= 2**rounds:
+        dropped += 1
+    return dropped
 
 
 SkipCause = Literal["no_gpu", "memory", "time", "watchdog", "unsupported", "wrong_result"]

@@ -118,7 +118,7 @@ def layout(sweep: MeasuredSweep, traces: list[Json], y_title: str, *, log_y: boo
     y_axis = _log_axis(ys, crowded_above=1000) if log_y and ys else {"rangemode": "tozero"}
     return {
         "xaxis": x_axis,
-        "yaxis": y_axis | {"title": {"text": text(y_title)}, "tickformat": ",~g"},
+        "yaxis": y_axis | {"title": {"text": text(y_title)}, "tickformat": ",.9~g"},
     }
 
 

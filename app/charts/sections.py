@@ -10,6 +10,7 @@ from app.charts.latency import latency_chart
 from app.charts.parts import Chart
 from app.charts.rates import rate_chart
 from app.charts.speed_ups import speed_up_chart
+from app.glossary import HEADLINES
 from worker.protocol import Kind
 
 _KINDS: dict[Kind, tuple[str, str]] = {
@@ -72,7 +73,7 @@ def chart_sections(measured: list[MeasuredSweep]) -> list[Section]:
 def _rate_panels(sweeps: list[MeasuredSweep]) -> list[Panel]:
     """A panel for each workload, unless all the charts fit side by side."""
     panels: dict[str, Panel] = {}
-    for sweep in sorted(sweeps, key=lambda sweep: not sweep.workload.peaks):
+    for sweep in sorted(sweeps, key=_headlines_first):
         label = sweep.workload.name if len(sweeps) > 2 else ""
         if label and sweep.has_narrow_dtype:
             label += ", less precise"
@@ -80,6 +81,11 @@ def _rate_panels(sweeps: list[MeasuredSweep]) -> list[Panel]:
         chart = latency_chart if sweep.workload.kind == "latency" else rate_chart
         panel.charts[f"rate-{sweep.index}"] = chart(sweep)
     return list(panels.values())
+
+
+def _headlines_first(sweep: MeasuredSweep) -> tuple[bool, bool]:
+    rules = sweep.workload.peaks
+    return not rules, not any(rule.quantity in HEADLINES for rule in rules)
 
 
 def _race_panel(sweep: MeasuredSweep) -> Panel | None:

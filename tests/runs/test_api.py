@@ -187,3 +187,13 @@ def test_the_worker_is_told_not_to_wait_and_its_telemetry_comes_back(client):
     client.post(f"/api/v1/worker/runs/{claim['run_id']}/report", json=report).raise_for_status()
     [stored] = client.get(f"{path}/points").json()["items"]
     assert (claim["even_if_busy"], stored["gflops_per_watt"]) == (True, pytest.approx(0.5))
+
+
+def test_a_run_that_waits_for_its_gpu_says_so_and_what_else_to_do(client):
+    run_id = submit(client).json()["id"]
+    client.post("/api/v1/worker/claim", json={"key": str(uuid4())})
+    report = {"attempt": 1, "progress": {"activity": "Waiting for the GPU", "gpu_is_busy": True}}
+    client.post(f"/api/v1/worker/runs/{run_id}/report", json=report)
+    page = client.get(f"/runs/{run_id}").text
+    assert "Waiting for the GPU" in page
+    assert "Start even if the GPU is busy" in page
