@@ -55,7 +55,8 @@ def _card(session: Session, row: MachineRow) -> Card:
         run = session.scalar(
             suites.filter_by(machine_id=row.id, status="succeeded", **where).limit(1)
         )
-        return _headline(session, run) if run else None
+        headline = _headline(session, run) if run else None
+        return headline if headline and headline.run.environment else None
 
     machine = Machine.of(row)
     return Card(machine, latest(), {gpu.uuid: latest(gpu_uuid=gpu.uuid) for gpu in machine.gpus})

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from app.analysis import units
 from app.analysis.findings import find
 from app.cli.start_up import read_settings, survey
 from app.cli.terminal import CommandError
@@ -52,8 +53,10 @@ def _sweeps(
     name: str, shapes: list[str], dtypes: list[str], loads: list[str]
 ) -> list[SweepRequest]:
     workload = planning.find_workload(name.lower())
-    chosen = [planning.find_dtype(workload, dtype) for dtype in _words(dtypes) or workload.dtypes]
-    wanted = _words(loads) or ["burst"]
+    names, wanted = (
+        _words("--dtype", dtypes) or workload.dtypes,
+        _words("--load", loads) or ["burst"],
+    )
     if unknown := set(wanted) - set(get_args(Load)):
         raise FieldError("--load", f"There is no load {min(unknown)!r}. Choose burst or held.")
     try:
@@ -61,15 +64,19 @@ def _sweeps(
             sweep
             for load in get_args(Load)
             if load in wanted
-            for dtype in chosen
+            for dtype in [planning.find_dtype(workload, name) for name in names]
             for sweep in sweeps_from_text(";".join(shapes), workload, dtype, load)
         ]
     except FieldError as error:
-        raise FieldError("--load" if error.field == "load" else "--shape", error.message) from None
+        option = error.field if error.field in ("load", "dtype") else "shape"
+        raise FieldError(f"--{option}", error.message) from None
 
 
-def _words(values: list[str]) -> list[str]:
-    return " ".join(values).lower().replace(",", " ").split()
+def _words(option: str, values: list[str]) -> list[str]:
+    words = " ".join(values).lower().replace(",", " ").split()
+    if values and not words:
+        raise FieldError(option, "It is empty. Give a value, or leave the option out.")
+    return list(dict.fromkeys(words))
 
 
 def measure_here(request: RunRequest, output: Path | None) -> None:
@@ -110,7 +117,7 @@ def measure_here(request: RunRequest, output: Path | None) -> None:
         output.write_text(file.model_dump_json(), encoding="utf-8")
     except OSError as error:
         raise CommandError(f"Cannot write {output}: {error.strerror}.") from None
-    typer.echo(f"Wrote {len(file.points)} points to {output}")
+    typer.echo(f"Wrote {units.count(len(file.points), 'point')} to {output}")
     if status != "succeeded":
         raise CommandError(file.error or "The run was stopped before its end.")
     if any(skip.cause == "wrong_result" for skip in file.skipped):

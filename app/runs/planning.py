@@ -57,6 +57,7 @@ def plan_sweep(wanted: SweepRequest) -> Sweep:
     ladder = STANDARD.sweep(workload, dtype, wanted.load)
     base, axes = wanted.shape or {}, _varied_axes(wanted, workload)
     seconds: float = CHOSEN_SIZES_SECONDS
+    array_share = 1.0
     if wanted.shapes:
         if wanted.sizes or wanted.axes or wanted.shape:
             raise FieldError("shapes", "Give shapes alone, or else sizes, axes and shape.")
@@ -73,6 +74,7 @@ def plan_sweep(wanted: SweepRequest) -> Sweep:
     else:
         rungs = (base | {axis: rung[axis] for axis in axes} for rung in ladder.shapes)
         shapes, seconds = [_checked(s, workload, dtype, "shape") for s in rungs], ladder.seconds
+        array_share = ladder.array_share
     distinct = {tuple(shape.values()): shape for shape in shapes}
     return Sweep(
         workload=workload.name,
@@ -84,6 +86,7 @@ def plan_sweep(wanted: SweepRequest) -> Sweep:
         ),
         rounds=ladder.rounds,
         seconds=seconds,
+        array_share=array_share,
     )
 
 

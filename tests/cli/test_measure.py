@@ -39,6 +39,10 @@ def test_it_prints_the_findings_and_writes_a_run_file(tmp_path):
         "[bold]",
     )
     assert [(p.variant, p.size) for p in file.points] == [("numpy", None), ("one_core", None)]
+    assert (file.environment.start_up_seconds > 0, file.environment.methods) == (
+        True,
+        {"matmul": "1.1"},
+    )
 
 
 def test_a_stopped_run_is_still_written(tmp_path):
@@ -56,7 +60,10 @@ def test_a_stopped_run_is_still_written(tmp_path):
     ("arguments", "words"),
     [
         ("fft", "Choose from"),
-        ("add --dtype int8", "float64, float32"),
+        ("add --dtype int8", "--dtype: There is no add dtype 'int8'. Choose from float64, float32"),
+        ("add --dtype=", "--dtype: It is empty"),
+        ("add --load long", "Choose burst or held"),
+        ("upload --load HELD", "--load: upload cannot be held"),
         ("add --shape 0", "--shape: A size must be 1 or more"),
         ("matmul --shape rows=4000,cols=300", "It has m, n, k"),
         ("add --suite quick", "not both"),

@@ -197,3 +197,12 @@ def test_a_run_that_waits_for_its_gpu_says_so_and_what_else_to_do(client):
     page = client.get(f"/runs/{run_id}").text
     assert "Waiting for the GPU" in page
     assert "Start even if the GPU is busy" in page
+
+
+def test_points_with_no_environment_break_no_page(client):
+    run_id = submit(client).json()["id"]
+    client.post("/api/v1/worker/claim", json={"key": str(uuid4())})
+    point = point_of("matmul", "numpy", "cpu", 8, 1e-6, sweep=6).model_dump()
+    finish = {"attempt": 1, "outcome": "succeeded", "points": [point]}
+    client.post(f"/api/v1/worker/runs/{run_id}/finish", json=finish).raise_for_status()
+    assert [client.get(path).status_code for path in ("/", f"/runs/{run_id}")] == [200, 200]

@@ -5,6 +5,7 @@ from plotly import graph_objects
 from app.analysis.findings import find
 from app.charts.parts import text
 from app.charts.sections import chart_sections
+from app.glossary import QUANTITIES
 from app.runs import references
 from tests.support import on_both_databases
 
@@ -42,12 +43,12 @@ def test_the_home_page_labels_a_reference_with_its_date_until_references_are_hid
 def test_a_reference_answers_every_question_and_has_no_wrong_result():
     for file in references.shipped():
         findings = find(file)
-        assert {peak.quantity for peak in findings.peaks if peak.side == "gpu"} == {
-            *("upload", "download", "upload_pageable", "download_pageable"),
-            *("memory", "matmul_float64", "matmul_float32"),
-        }
+        on_gpu = [peak for peak in findings.peaks if peak.side == "gpu"]
+        assert {peak.quantity for peak in on_gpu} == set(QUANTITIES)
+        assert all(0 < peak.share_of_limit < 1 and not peak.provisional for peak in on_gpu)
         assert len(findings.crossovers) == 6 * sum(
-            s.workload.kind != "transfer" for s in file.measured_sweeps()
+            s.workload.kind in ("memory", "compute") and s.plan.load == "burst"
+            for s in file.measured_sweeps()
         )
         assert "wrong_result" not in {skip.cause for skip in file.skipped}
 
@@ -55,7 +56,7 @@ def test_a_reference_answers_every_question_and_has_no_wrong_result():
 def test_plotly_accepts_every_chart_of_a_reference():
     [file] = references.shipped()
     sections = chart_sections(file.measured_sweeps())
-    assert len(sections) == 4
+    assert len(sections) == 5
     for chart in (c for s in sections for panel in s.panels for c in panel.charts.values()):
         assert graph_objects.Figure(chart.figure).data
 

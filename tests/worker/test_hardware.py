@@ -122,3 +122,12 @@ def test_only_the_machines_own_battery_counts(lay_out):
     assert not hardware.on_battery()
     lay_out("class/power_supply/BAT0/uevent", draining)
     assert hardware.on_battery()
+
+
+def test_the_cores_nodes_affinity_and_quota_are_all_recorded(lay_out, monkeypatch):
+    monkeypatch.setattr(hardware.limits, "allowed_cpus", lambda: [2, 3])
+    monkeypatch.setenv("SLURM_CPUS_ON_NODE", "1")
+    for cpu, node in ((0, 0), (2, 1), (3, 1)):
+        lay_out(f"devices/system/cpu/cpu{cpu}/node{node}/cpulist", "")
+    cpu = hardware.describe_cpu()
+    assert (cpu.numa_nodes, cpu.affinity, cpu.quota, cpu.cores) == ([1], 2, 1, 1)

@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support import CPU, H100, case_of, changed, sweep_of
+from worker.measure.bench import Bench
+from worker.measure.devices import Devices
 from worker.measure.job import share_of_time, why_not_on
 from worker.measure.rests import Rests
 from worker.measure.rounds import Rounds
@@ -79,3 +81,13 @@ def test_time_won_or_lost_is_spread_over_the_bursts_and_never_taken_from_a_hold(
 def test_an_older_gpu_does_not_pass_float32_off_as_a_dtype_that_it_lacks(capability, refused):
     gpu, dtypes = changed(H100, compute_capability=capability), ("tf32", "float16", "bfloat16")
     assert {d for d in dtypes if why_not_on(gpu, sweep_of("matmul", [8], d))} == refused
+
+
+@pytest.mark.parametrize("has_watchdog", [True, False])
+def test_only_kernels_under_a_watchdog_have_their_length_capped(has_watchdog):
+    info = changed(H100, has_watchdog=has_watchdog)
+    gpu = SimpleNamespace(info=info, free_bytes=lambda: 0, limit_pool=lambda size: None)
+    bench = Bench(Devices(None, gpu), [], array_share=1)
+    ways = [("matmul", "cupy", "kernel"), ("matmul", "numpy", "cpu"), ("upload", "reuse", "pinned")]
+    capped = [bench.longest_call(case_of(*way, 8)) < 1 for way in ways]
+    assert capped == [has_watchdog, False, False]

@@ -15,7 +15,8 @@ from worker.workloads.base import Array
 
 CACHE_LINE = 64
 # Some allocators align every large block, and then there is no luck to remove.
-_TRIES = 8
+_MOST_HELD = 16
+_MALLOC_STEP = 16
 
 
 def empty_aligned(elements: int, dtype: np.dtype[Any], boundary: int) -> Array:
@@ -30,9 +31,11 @@ def empty_aligned(elements: int, dtype: np.dtype[Any], boundary: int) -> Array:
 def usual_alignment(result_bytes: int) -> Iterator[None]:
     """Holds on to the lucky blocks, so that plain code gets the kind that it mostly gets."""
     held: list[Array] = []
-    while len(held) < _TRIES:
+    while len(held) < _MOST_HELD:
         held.append(np.empty(result_bytes, np.uint8))
         if held[-1].ctypes.data % CACHE_LINE:
             held.pop()
             break
+        # Blocks whose size is a whole number of cache lines would all be as lucky as the first.
+        held.append(np.empty(result_bytes + _MALLOC_STEP, np.uint8))
     yield

@@ -49,13 +49,15 @@ def about_disturbances(points: list[Point]) -> list[str]:
     for side in ("GPU", "CPU"):
         if shared := [p for p in points if "contended" in p.flags and _shared_side(p) == side]:
             sentences.append(
-                f"Other programs were using the {side} during {_count(len(shared))}, so those "
-                "times may be too long. Measure again when it is free."
+                f"Other programs were using the {side} during {units.count(len(shared), 'point')}, "
+                "so those times may be too long. Measure again when it is free."
             )
     if throttled := [point for point in points if "throttled" in point.flags]:
         seen = {r for p in throttled if p.telemetry for r in p.telemetry.throttle_reasons or ()}
         causes = units.listed([words for r, words in THROTTLE_REASONS.items() if r in seen])
-        sentences.append(f"The GPU was slowed by {causes} during {_count(len(throttled))}.")
+        sentences.append(
+            f"The GPU was slowed by {causes} during {units.count(len(throttled), 'point')}."
+        )
     return sentences
 
 
@@ -106,11 +108,7 @@ def about_omissions(skipped: list[Skip]) -> list[str]:
             first, count = skips[0], sum(len(skip.shapes) for skip in skips)
             way = f"{first.variant}, {first.mode}" if first.mode else "on the GPU"
             sentences.append(
-                f"{_count(count)} {why}, such as {first.workload} in {first.dtype} at "
-                f"{units.shape(first.shapes[0])} ({way}). {first.reason}"
+                f"{units.count(count, 'point')} {why}, such as {first.workload} in {first.dtype} "
+                f"at {units.shape(first.shapes[0])} ({way}). {first.reason}"
             )
     return sentences
-
-
-def _count(points: int) -> str:
-    return f"{points:,} {'point' if points == 1 else 'points'}"
