@@ -8,6 +8,7 @@ from app.analysis.holds import find_holds
 from app.analysis.limits import link_under_load
 from app.analysis.peaks import Peak, find_peaks
 from app.analysis.races import find_races
+from app.analysis.reuse import Reuse, find_reuse
 from app.analysis.sentences import conditions, races, rates
 
 
@@ -15,6 +16,7 @@ class Findings(BaseModel):
     sentences: list[str] = Field(description="The findings in words, most important first.")
     peaks: list[Peak]
     crossovers: list[Crossover]
+    reuse: list[Reuse] = Field(description="For each shape at which copies lose the race.")
 
 
 def find(evidence: Evidence) -> Findings:
@@ -47,7 +49,8 @@ def find(evidence: Evidence) -> Findings:
     words += rates.about_missing_peaks(sweeps, peaks)
     words += conditions.about_omissions(evidence.skipped)
     crossovers = [crossover for sweep in sweeps for crossover in crossovers_of(sweep)]
-    return Findings(sentences=words, peaks=peaks, crossovers=crossovers)
+    reuse = [each for sweep in sweeps for each in find_reuse(find_races(sweep))]
+    return Findings(sentences=words, peaks=peaks, crossovers=crossovers, reuse=reuse)
 
 
 def crossovers_of(sweep: MeasuredSweep) -> list[Crossover]:
@@ -57,7 +60,7 @@ def crossovers_of(sweep: MeasuredSweep) -> list[Crossover]:
 def about_sweep(sweep: MeasuredSweep) -> list[str]:
     if sweep.workload.kind == "latency":
         return rates.about_latency(sweep)
-    crossovers = crossovers_of(sweep)
+    crossovers, contests = crossovers_of(sweep), find_races(sweep)
     if any(crossover.smallest < crossover.largest for crossover in crossovers):
-        return [races.about_crossovers(sweep, crossovers)]
-    return races.about_shapes(sweep, find_races(sweep))
+        return [races.about_crossovers(sweep, crossovers, contests)]
+    return races.about_shapes(sweep, contests)

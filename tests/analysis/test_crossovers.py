@@ -116,3 +116,42 @@ def test_the_best_race_ends_where_its_leading_variant_does():
 def test_a_band_allows_for_the_next_run_however_well_the_rounds_agree():
     found = crossover([(n / 100) ** 3 for n in SIZES])
     assert found.low <= 100 / 1.2 < 100 * 1.2 <= found.high
+
+
+def noisy(curve, seed):
+    """Seven rounds at each size, each up to 8% off."""
+    noise = random.Random(seed)
+    return [[curve(n) * noise.uniform(0.92, 1.08) for _ in range(7)] for n in SIZES]
+
+
+@given(st.floats(0.01, 0.8), st.floats(-1, 1), st.integers())
+def test_a_noisy_curve_that_stays_on_one_side_never_or_always_wins(nearest, slope, seed):
+    def behind(n):
+        return nearest * n**slope / max(size**slope for size in SIZES)
+
+    assert crossover(noisy(behind, seed)).verdict == "never"
+    assert crossover(noisy(lambda n: 1 / behind(n), seed)).verdict == "always"
+
+
+@given(st.floats(24, 48), st.floats(300, 1200), st.floats(1, 3), st.integers())
+def test_a_noisy_curve_that_crosses_twice_is_judged_by_its_last_crossing(first, last, slope, seed):
+    def between(n):
+        return min(n / first, last / n) ** slope
+
+    lead_lost = crossover(noisy(between, seed))
+    assert (lead_lost.verdict, lead_lost.size) == ("unclear", None)
+    assert lead_lost.clear_wins
+    lead_regained = crossover(noisy(lambda n: 1 / between(n), seed))
+    assert lead_regained.low <= last <= lead_regained.high
+    assert lead_regained.low > 2 * first
+
+
+@given(
+    st.floats(30, 1000), st.integers(0, len(SIZES) - 1), st.sampled_from([0.01, 100]), st.integers()
+)
+def test_a_point_with_wild_rounds_leaves_the_true_crossover_in_the_band(truth, at, wild, seed):
+    rounds = noisy(lambda n: (n / truth) ** 1.5, seed)
+    rounds[at][:3] = [speed_up * wild for speed_up in rounds[at][:3]]
+    found = crossover(rounds)
+    assert found.low <= truth <= found.high
+    assert found.size == pytest.approx(truth, rel=0.1)

@@ -19,7 +19,8 @@ def test_a_crossover_names_both_contestants_and_how_the_data_travels():
     assert sentences([100, 10_000], cpu=[1, 4], resident=[2, 2], pageable=[8, 8]) == [
         "For A + B in float32, plain CuPy beats plain NumPy from about 1,000 elements with the "
         "data already on the GPU. It never beats plain NumPy with pageable copies "
-        "(2.00× slower at 10,000 elements, the largest measured)."
+        "(2.00× slower at 10,000 elements, the largest measured). At 10,000 elements, if the data "
+        "stays on the GPU for more work, pageable copies pay from 4 operations."
     ]
 
 
@@ -27,7 +28,8 @@ def test_a_single_size_gets_times_and_ratios():
     assert sentences([100], cpu=[2e-3], resident=[1e-4], pinned=[2.02e-3], pageable=[5e-3]) == [
         "For A + B in float32 at 100 elements, NumPy takes 2.00 ms; CuPy takes 100 µs with the "
         "data already on the GPU (20.0× faster), 2.02 ms with pinned copies (too close to call), "
-        "and 5.00 ms with pageable copies (2.50× slower)."
+        "and 5.00 ms with pageable copies (2.50× slower). If the data stays on the GPU for more "
+        "work, pinned copies pay from 2 operations and pageable copies pay from 3 operations."
     ]
 
 

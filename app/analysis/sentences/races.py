@@ -4,6 +4,7 @@ from app.analysis import units
 from app.analysis.crossovers import Crossover
 from app.analysis.evidence import MeasuredSweep
 from app.analysis.races import BEST, Heat, Race
+from app.analysis.reuse import Reuse, find_reuse
 from worker.protocol import Mode, Point, Shape
 
 _WAYS: dict[Mode, str] = {
@@ -24,16 +25,40 @@ def about_narrow_dtypes(sweeps: list[MeasuredSweep]) -> list[str]:
     ]
 
 
-def about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover]) -> str:
+def about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover], races: list[Race]) -> str:
     """The race that the reader's own code would run, then best against best if that differs."""
     plain = [c for c in crossovers if c.subject.variant != BEST]
     best = [c for c in crossovers if c.subject.variant == BEST]
     fixed = {a: n for a, n in sweep.plan.shapes[0].items() if a not in sweep.plan.axes}
     where = f" with {units.listed([f'{a} = {n:,}' for a, n in fixed.items()])}" if fixed else ""
-    races = [_race("plain CuPy", _numpy("plain NumPy", sweep), plain, sweep)] if plain else []
+    parts = []
+    if plain:
+        # Just below a crossover a second operation always wins, which is not worth saying.
+        ends = {race.subject.mode: race.heats[-1].subject.shape for race in races if race.is_plain}
+        lost = [r for r in _plain_reuse(races) if r.shape == ends[r.subject.mode]]
+        reuse = _about_reuse([r for r in lost if r.shape == lost[-1].shape], name_shape=True)
+        parts.append(_race("plain CuPy", _numpy("plain NumPy", sweep), plain, sweep) + reuse)
     if len(plain) != len(best) or not all(map(_agree, plain, best)):
-        races.append(_race("the GPU", _numpy("the CPU", sweep), best, sweep))
-    return f"For {_subject(sweep)}{where}, " + " Best against best, ".join(races)
+        parts.append(_race("the GPU", _numpy("the CPU", sweep), best, sweep))
+    return f"For {_subject(sweep)}{where}, " + " Best against best, ".join(parts)
+
+
+def _plain_reuse(races: list[Race]) -> list[Reuse]:
+    return find_reuse([race for race in races if race.is_plain])
+
+
+def _about_reuse(at_one_shape: list[Reuse], *, name_shape: bool = False) -> str:
+    if not at_one_shape:
+        return ""
+    where = f"At {units.shape(at_one_shape[0].shape)}, if" if name_shape else "If"
+    ways = [f"{reuse.subject.mode} copies {_payback(reuse)}" for reuse in at_one_shape]
+    return f" {where} the data stays on the GPU for more work, {units.listed(ways)}."
+
+
+def _payback(reuse: Reuse) -> str:
+    if reuse.operations and reuse.high:
+        return f"pay from {units.rough_size(reuse.operations)} operations"
+    return "may never pay" if reuse.low else "never pay, however many operations follow"
 
 
 def _no_crossover(crossover: Crossover, against: str) -> str:
@@ -85,8 +110,10 @@ def about_shapes(sweep: MeasuredSweep, races: list[Race]) -> list[str]:
     heats = [heat for race in races if race.is_plain for heat in race.heats]
     measured = [heat.against.shape for heat in heats if sweep.plan.axes] or [p.shape for p in plain]
     shapes = [shape for shape in sweep.plan.shapes if shape in measured]
+    lost = _plain_reuse(races)
     return [
-        _about_shape(s, sweep, plain, heats) for s in (shapes[-1:] if sweep.plan.axes else shapes)
+        _about_shape(s, sweep, plain, heats) + _about_reuse([r for r in lost if r.shape == s])
+        for s in (shapes[-1:] if sweep.plan.axes else shapes)
     ]
 
 
