@@ -138,8 +138,11 @@ class Point(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def gflops_per_watt(self) -> float | None:
+        """Null when contended, since the watts are then another program's too."""
         watts = self.telemetry and self.telemetry.watts
-        return self.gflops / watts if watts and self.flops else None
+        return (
+            self.gflops / watts if watts and self.flops and "contended" not in self.flags else None
+        )
 
 
 def band(rounds: Sequence[float]) -> tuple[float, float]:

@@ -10,6 +10,7 @@ class Hold(NamedTuple):
     sweep: MeasuredSweep
     point: Point
     burst: Point | None
+    """None if either was contended, since their difference is then not the power limit's."""
 
 
 def find_holds(sweeps: list[MeasuredSweep]) -> list[Hold]:
@@ -20,7 +21,7 @@ def find_holds(sweeps: list[MeasuredSweep]) -> list[Hold]:
         if point.load == "burst" and "contended" not in point.flags
     }
     return [
-        Hold(sweep, point, bursts.get(_work(point)))
+        Hold(sweep, point, None if "contended" in point.flags else bursts.get(_work(point)))
         for sweep in sweeps
         for point in sweep.points
         if point.load == "held"

@@ -90,9 +90,7 @@ def _peak(quantity: str, point: Point, sweep: MeasuredSweep, limit: float | None
         doubts=doubts,
         limit=limit,
         share_of_limit=rate_of(point, unit) / limit if limit else None,
-        gflops_per_watt=point.gflops_per_watt
-        if unit == "GFLOPS" and "contended" not in doubts
-        else None,
+        gflops_per_watt=point.gflops_per_watt if unit == "GFLOPS" else None,
         sweep=point.sweep,
         workload=point.workload,
         variant=point.variant,

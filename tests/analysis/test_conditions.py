@@ -3,6 +3,7 @@
 import pytest
 
 from app.analysis.findings import find
+from app.analysis.holds import find_holds
 from tests.support import CPU, H100, changed, evidence_of, point_of
 from worker.protocol import Telemetry
 
@@ -75,3 +76,6 @@ def test_a_hold_is_set_beside_its_burst_unless_either_was_shared(burst_flags, he
     held = changed(PRODUCT, sweep=1, load="held", rounds=[0.025], telemetry=Telemetry(watts=700))
     points = [changed(PRODUCT, flags=burst_flags), changed(held, flags=held_flags)]
     assert f"settles at 44.0 TFLOPS{ending}" in said(points)
+    [hold] = find_holds(evidence_of(points).measured_sweeps())
+    assert (hold.burst is None) == bool(burst_flags or held_flags)
+    assert (hold.point.gflops_per_watt is None) == bool(held_flags)
