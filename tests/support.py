@@ -78,11 +78,17 @@ def sweep_of(workload, sizes, dtype="float32", rounds=3, seconds=60):
     return Sweep(
         workload=workload,
         dtype=dtype,
-        axes=list(WORKLOADS[workload].axes),
+        axes=WORKLOADS[workload].sized_axes,
         shapes=[WORKLOADS[workload].cube(size) for size in sizes],
         rounds=rounds,
         seconds=seconds,
     )
+
+
+def awkward_sizes(workload):
+    if WORKLOADS[workload].axes == ("elements",):
+        return [1, 3, 1025, 2_500_003]
+    return [1, 512] if workload == "launch" else [1, 7, 131 if "batch" in workload else 515]
 
 
 def point_of(workload, variant, mode, size, rounds, flags=(), **changes):

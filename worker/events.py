@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from worker.protocol import Environment, Point, Progress, Skip, Sweep
+from worker.protocol import Environment, Point, Progress, Skip, Sweep, WorkloadInfo
 
 
 class Job(BaseModel):
@@ -13,6 +13,8 @@ class Job(BaseModel):
     even_if_busy: bool = False
     sweeps: list[Sweep]
     lock_file: Path
+    user_file: Path | None = None
+    """The function that every sweep measures. Only the command line can give one."""
 
 
 class Event(BaseModel):
@@ -23,6 +25,7 @@ class Event(BaseModel):
     environment: Environment | None = None
     points: list[Point] = []
     skipped: list[Skip] = []
+    workload: WorkloadInfo | None = None
     error: str | None = None
 
 

@@ -33,6 +33,8 @@ class VariantInfo(BaseModel):
     summary: str
     modes: list[Mode]
     plain: bool = Field(description="Whether this is the code that people write first.")
+    loops_over: str | None = Field(default=None, description="An axis that Python steps along.")
+    rival: str | None = Field(default=None, description="The variant that it races on the GPU.")
 
 
 class PeakRule(BaseModel):
@@ -57,7 +59,9 @@ class WorkloadInfo(BaseModel):
     axes: list[str]
     dtypes: list[Dtype]
     sizes: list[int] = Field(description="The ladder that suites take their sizes from.")
+    fixed: Shape = Field(default={}, description="The usual lengths of axes that no size sets.")
     held_size: int | None = Field(default=None, description="The usual size of a `held` sweep.")
+    uses_blas: bool = Field(default=False, description="Its arithmetic may be matrix products.")
     variants: list[VariantInfo]
     peaks: list[PeakRule]
 
@@ -73,6 +77,12 @@ class Sweep(BaseModel):
     rounds: int = Field(description="As planned. Precise points get fewer, and noisy ones more.")
     seconds: float = Field(description="The time allowed. Shapes that would overrun are skipped.")
     array_share: float = Field(default=1, description="The most of free GPU memory for one array.")
+    variants: list[str] | None = Field(default=None, description="Null for all of them.")
+    modes: list[Mode] | None = Field(default=None, description="Null for all of them.")
+    for_forecasts: bool = Field(default=False, description="Its shapes get no findings or charts.")
+
+    def covers(self, variant: str, mode: Mode) -> bool:
+        return variant in (self.variants or [variant]) and mode in (self.modes or [mode])
 
 
 class Telemetry(BaseModel):
@@ -104,6 +114,8 @@ class Point(BaseModel):
     rounds: list[Seconds] = Field(min_length=1, description="Each round's median, in seconds.")
     flops: int
     bytes: int
+    input_bytes: int | None = Field(default=None, description="What a mode with copies uploads.")
+    output_bytes: int | None = Field(default=None, description="What it downloads.")
     flags: list[Flag] = []
     telemetry: Telemetry | None = None
 
@@ -193,6 +205,7 @@ class Gpu(BaseModel):
     cache_bytes: int
     memory_bytes: int
     multiprocessors: int | None = None
+    threads: int | None = Field(default=None, description="How many it can hold at once.")
     sm_mhz: int | None = Field(default=None, description="The rated boost clock.")
     memory_mhz: int | None = None
     memory_bus_bits: int | None = None

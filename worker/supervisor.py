@@ -9,10 +9,11 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import IO, Self
 
 from worker.events import Diagnosis, Event, Job
-from worker.protocol import Environment, Hardware, Point, Progress, Skip
+from worker.protocol import Environment, Hardware, Point, Progress, Skip, WorkloadInfo
 
 # -P keeps a `worker.py` in the user's folder from standing in for this package.
 _COMMAND = [sys.executable, "-P", "-m", "worker.measure"]
@@ -66,16 +67,30 @@ def diagnose() -> list[Diagnosis]:
     return found
 
 
-def _ask(question: str) -> subprocess.CompletedProcess[bytes]:
+def describe(user_file: Path) -> WorkloadInfo:
+    hang = "It was still running after 2 min. Keep slow work inside `compute`."
+    done = _ask("describe", str(user_file), hang=hang)
+    if done.returncode or not done.stdout:
+        raise SurveyError(f"Loading {user_file.name} {_how_it_ended(done.returncode, done.stderr)}")
+    event = Event.model_validate_json(done.stdout)
+    if not event.workload:
+        raise SurveyError(event.error)
+    return event.workload
+
+
+def _ask(
+    *question: str, hang: str = "Listing the GPUs hung. Check that nvidia-smi answers."
+) -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
-            [*_COMMAND, question],
+            [*_COMMAND, *question],
             env=child_environment(),
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_START_UP_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise SurveyError("Listing the GPUs hung. Check that nvidia-smi answers.") from None
+        raise SurveyError(hang) from None
 
 
 def time_limit(job: Job) -> float:

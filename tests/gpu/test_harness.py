@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support import sweep_of
+from tests.support import awkward_sizes, changed, sweep_of
 from worker.measure.job import why_not_on
 from worker.workloads import WORKLOADS
 from worker.workloads.base import GPU_MODES, Variant
@@ -18,13 +18,52 @@ def test_every_variant_passes_its_check_in_every_mode_at_awkward_sizes(
 ):
     if reason := why_not_on(devices.gpu.info, sweep_of(name, [1], dtype)):
         pytest.skip(reason)
-    sizes = {"matmul": [1, 7, 515], "launch": [1, 512]}.get(name, [1, 3, 1025, 2_500_003])
+    sizes = awkward_sizes(name)
     points, skipped = measure(sweep_of(name, sizes, dtype, rounds=1))
     declared = [(v.name, mode) for v in WORKLOADS[name].variants for mode in v.modes]
     assert skipped == []
     assert [(p.variant, p.mode, p.size) for p in points] == [
         (*d, n) for d in declared for n in sizes
     ]
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize(
+    ("name", "shapes"),
+    [
+        ("gram", [(1, 33), (33, 1), (5, 97), (100_003, 12)]),
+        ("row_chain", [(1024, 4, 8), (3, 33, 1), (2, 8193, 5)]),
+        ("batched_matmul", [(1, 2, 3, 4), (70_000, 1, 8, 4)]),
+        ("intensity", [(1, 1), (1025, 3), (1023, 5000)]),
+    ],
+)
+def test_lopsided_shapes_pass_their_check(measure, name, shapes, dtype):
+    shapes = [dict(zip(WORKLOADS[name].axes, shape, strict=True)) for shape in shapes]
+    points, skipped = measure(changed(sweep_of(name, [], dtype, rounds=1), axes=[], shapes=shapes))
+    assert skipped == []
+    assert len(points) == len(shapes) * sum(len(v.modes) for v in WORKLOADS[name].variants)
+
+
+def test_syrk_makes_no_copy_of_its_input(measure):
+    import cupy
+
+    class Spy(cupy.cuda.MemoryHook):
+        def malloc_preprocess(self, size, **_):
+            sizes.append(size)
+
+    def build(kit):
+        operation = syrk.build(kit)
+
+        def call(*arrays):
+            with Spy():
+                operation(*arrays)
+            sizes.append(0)
+
+        return call
+
+    sizes, syrk = [], WORKLOADS["gram"].variants[-1]
+    measure(sweep_of("gram", [300]), replace(syrk, modes=("resident",), build=build))
+    assert set(sizes) == {0}
 
 
 def test_a_kernel_that_computes_the_wrong_thing_is_caught_in_every_mode(measure):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from worker.measure import inputs
-from worker.measure.check import Check, WrongResultError
+from worker.measure.check import Check, SolutionCheck, WrongResultError
 from worker.workloads import WORKLOADS
 from worker.workloads.dtypes import FORMATS
 
@@ -93,3 +93,60 @@ def test_both_directions_of_a_duplex_copy_are_checked():
     check.verify((a, b))
     with pytest.raises(WrongResultError):
         check.verify((a, a))
+
+
+def chain(a, b, share=1 / 1000):
+    results = []
+    for row in a:
+        results.append(row @ b)
+        b = b + share * results[-1]
+    return np.array(results)
+
+
+def horner(a, steps):
+    x = a
+    for _ in range(steps):
+        x = x * (1 - 2**-10) + a
+    return x
+
+
+def transformed(a, transform):
+    return transform(a.view(np.result_type(a, np.complex64))).view(a.dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("name", "shape", "right", "wrong"),
+    [
+        ("gram", (500, 12), lambda a: a.T @ a, lambda a: np.triu(a.T @ a)),
+        ("batched_matmul", (5, 2, 3, 4), lambda a, b: a @ b, lambda a, b: a @ b[0]),
+        ("row_chain", (1024, 4, 8), chain, lambda a, b: a @ b),
+        ("intensity", (99, 2048), lambda a: horner(a, 2048), lambda a: horner(a, 2047)),
+        ("sort", (2_500_003,), np.sort, lambda a: np.roll(np.sort(a), 3)),
+        *(
+            (
+                "fft",
+                (elements,),
+                lambda a: transformed(a, np.fft.fft),
+                lambda a: transformed(a, np.fft.fft)[::-1].copy(),
+            )
+            for elements in (3, 700_000, 2**21)
+        ),
+    ],
+)
+def test_the_definition_passes_and_a_likely_mistake_fails(name, shape, right, wrong, dtype):
+    shape = dict(zip(WORKLOADS[name].axes, shape, strict=True))
+    check, arrays = Check(WORKLOADS[name], dtype, shape), operands(name, shape, dtype)
+    check.verify(right(*arrays))
+    with pytest.raises(WrongResultError):
+        check.verify(wrong(*arrays))
+
+
+@pytest.mark.parametrize("n", [2, 50, 1100])
+def test_a_solution_must_satisfy_its_own_equations(n):
+    a, b = operands("solve", {"n": n})
+    check = SolutionCheck(WORKLOADS["solve"], "float32", {"n": n})
+    check.verify(np.linalg.solve(a, b))
+    for wrong in (np.linalg.solve(a.T, b), 0 * b, np.nan * b):
+        with pytest.raises(WrongResultError):
+            check.verify(wrong)

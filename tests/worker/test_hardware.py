@@ -100,7 +100,7 @@ def test_two_cupy_packages_are_named(monkeypatch):
 )
 def test_a_gpu_says_what_kind_it_is_with_no_nvml(lay_out, name, attribute, expected):
     lay_out("bus/pci/devices/0000:3b:00.0/numa_node", "1\n")
-    attributes = {"MultiProcessorCount": 8, attribute: 1}
+    attributes = {"MultiProcessorCount": 8, "MaxThreadsPerMultiProcessor": 2048, attribute: 1}
     device = SimpleNamespace(id=0, attributes=attributes, pci_bus_id="0000:3B:00.0")
     properties = {
         "name": name.encode(),

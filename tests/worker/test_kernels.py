@@ -22,7 +22,11 @@ def elementwise_source(workload, dtype):
 
 SOURCES = {
     "clocks": source("clocks"),
-    **{f"total-{dtype}": source("total", REAL=real) for dtype, real in C_TYPES.items()},
+    **{
+        f"{name}-{dtype}": source(name, REAL=real, THREADS=64, ROWS_EACH=4)
+        for name in ("total", "mirror", "horner", "row_chain")
+        for dtype, real in C_TYPES.items()
+    },
     **{
         f"inspect-{dtype}": source(
             "inspect", WORD=WORDS[form.bits.itemsize], EXPONENT=f"{form.exponent_mask}u"
@@ -33,7 +37,7 @@ SOURCES = {
         f"{name}-{dtype}": elementwise_source(workload, dtype)
         for name, workload in WORKLOADS.items()
         for dtype in workload.dtypes
-        if workload.kind == "memory" and name != "sum"
+        if workload.kind == "memory" and name not in ("sum", "sort")
     },
 }
 

@@ -12,6 +12,8 @@ ROUNDS = 5
 
 
 class PaperBench:
+    has_every_shape = True
+
     def __init__(self, flops_a_second, room=math.inf, watchdog=math.inf, overhead=1e-5):
         self.now, self.slowest, self.overhead = 0.0, 0.0, overhead
         self.longest_call = lambda case: watchdog

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support import CPU, sweep_of
+from tests.support import CPU, awkward_sizes, sweep_of
 from worker.measure.bench import Bench
 from worker.measure.cpu import CpuDevice
 from worker.measure.devices import Devices
@@ -28,7 +28,7 @@ def measure(sweep, workload=None):
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("name", ON_THE_CPU)
 def test_every_cpu_variant_passes_its_check_at_awkward_sizes(name, dtype):
-    sizes = {"matmul": [1, 7, 131], "launch": [1, 512]}.get(name, [1, 1023, 2_500_001])
+    sizes = awkward_sizes(name)
     points, skipped = measure(sweep_of(name, sizes, dtype, rounds=1))
     variants = [v.name for v in WORKLOADS[name].variants if "cpu" in v.modes]
     assert skipped == []

@@ -9,13 +9,13 @@ from worker.protocol import Dtype
 C_TYPES: dict[Dtype, str] = {"float64": "double", "float32": "float"}
 
 
-def source(name: str, **macros: str) -> str:
+def source(name: str, **macros: str | int) -> str:
     body = resources.files(__package__).joinpath(f"{name}.cu").read_text(encoding="utf-8")
     return "".join(f"#define {macro} {value}\n" for macro, value in macros.items()) + body
 
 
 @cache
-def compiled(name: str, **macros: str) -> Any:
+def compiled(name: str, **macros: str | int) -> Any:
     import cupy
 
     return cupy.RawModule(code=source(name, **macros))

@@ -1,7 +1,7 @@
 """The measuring process: reads a job from standard input and writes events, a line each.
 
-With the argument `survey` or `diagnose` it describes the hardware or its software instead, so
-that no other process ever loads CUDA.
+With the arguments `survey`, `diagnose` or `describe FILE` it describes the hardware, its software
+or a user's function instead, so that no other process ever loads CUDA or that user's code.
 """
 
 import faulthandler
@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 import traceback
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -19,6 +20,9 @@ from worker.measure.diagnosis import diagnose
 from worker.measure.job import JobRunner
 from worker.measure.turns import take_turn
 from worker.protocol import Progress
+from worker.user.errors import in_words
+from worker.user.file import UserFile
+from worker.user.workload import describe
 
 _WAITING = Event(
     progress=Progress(activity="Waiting for another measurement on this host"), waiting=True
@@ -44,15 +48,23 @@ def main() -> int:
             tell(diagnosis)
         return 0
 
+    if sys.argv[1:2] == ["describe"]:
+        path = Path(sys.argv[2])
+        try:
+            tell(Event(workload=describe(UserFile(path))))
+        except (Exception, SystemExit) as error:
+            tell(Event(error=in_words(error, path)))
+        return 0
+
     job = Job.model_validate_json(sys.stdin.buffer.readline())
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         take_turn(job.lock_file, on_wait=lambda: tell(_WAITING))
         tell(Event(progress=Progress()))
         JobRunner(job, tell).carry_out()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         traceback.print_exc()
-        tell(Event(error=f"{type(error).__name__}: {error}".strip()))
+        tell(Event(error=in_words(error, job.user_file)))
         return 1
     return 0
 

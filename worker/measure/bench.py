@@ -5,14 +5,12 @@ from contextlib import nullcontext
 
 from worker.measure import limits, rests, timer
 from worker.measure.allotment import GPU_SHARE, allot
-from worker.measure.buffers import Buffers
+from worker.measure.buffers import Buffers, MakeSupply
 from worker.measure.cases import Case
-from worker.measure.check import Check
 from worker.measure.devices import Devices
 from worker.measure.held import hold
 from worker.measure.modes import Call, bind
 from worker.measure.records import Record
-from worker.protocol import Dtype
 
 # Above these, cold caches and sleeping threads are too small a part to be worth another call.
 _WARM_UP_BELOW = 0.05
@@ -35,7 +33,9 @@ def needs_warm_up(case: Case, seconds: float) -> bool:
 
 
 class Bench:
-    def __init__(self, devices: Devices, cases: list[Case], array_share: float) -> None:
+    def __init__(
+        self, devices: Devices, cases: list[Case], array_share: float, supply: MakeSupply = Buffers
+    ) -> None:
         gpu = devices.optional_gpu
         free_gpu = gpu.free_bytes() if gpu else 0
         if gpu:
@@ -49,12 +49,12 @@ class Bench:
             unified=gpu is not None and gpu.info.is_integrated,
         )
         self.devices = devices
-        self._buffers = Buffers(devices, allotment.elements)
-        self._checks: dict[tuple[Dtype, tuple[int, ...]], Check] = {}
+        self._supply = supply(devices, allotment.elements)
         self._kernels: dict[Case, int] = {}
         self.why_not = allotment.refusals.get
-        self.seconds_to_reserve = self._buffers.seconds_to_reserve
-        self.close = self._buffers.close
+        self.seconds_to_reserve = self._supply.seconds_to_reserve
+        self.has_every_shape = self._supply.has_every_shape
+        self.close = self._supply.close
 
     def longest_call(self, case: Case) -> float:
         runs_kernels = case.mode != "cpu" and case.workload.kind != "transfer"
@@ -63,16 +63,13 @@ class Bench:
 
     def try_out(self, case: Case) -> float:
         """Check the case's result, which also compiles it, and return a first idea of its time."""
-        key = case.dtype, tuple(case.shape.values())
-        if key not in self._checks:
-            self._checks[key] = Check(case.workload, case.dtype, case.shape)
-        self._buffers.reserve(case)
+        self._supply.reserve(case)
         compiling = nullcontext() if case.mode == "cpu" else self.devices.gpu.compiling()
-        with compiling, bind(case, self.devices, self._buffers) as call:
+        with compiling, bind(case, self.devices, self._supply) as call:
             if case.mode != "cpu" and case.variant.takes_out and not case.workload.directions:
                 call()  # The first call races launch shapes, and the check is for the winner alone.
-            self._buffers.poison(case)
-            self._checks[key].verify(call())
+            self._supply.poison(case)
+            self._supply.verify(case, call())
             if case.mode == "kernel":
                 return self._try_on_gpu(case, call)
             seconds = timer.visit(call, warm_up=False)
@@ -89,7 +86,7 @@ class Bench:
 
     def visit(self, case: Case, expected: float) -> float:
         warm_up = needs_warm_up(case, expected)
-        with bind(case, self.devices, self._buffers) as call:
+        with bind(case, self.devices, self._supply) as call:
             if case.mode != "kernel":
                 return timer.visit(call, warm_up=warm_up)
             if warm_up:
@@ -99,5 +96,5 @@ class Bench:
             )
 
     def hold(self, case: Case, expected: float, rounds: int) -> Record:
-        with bind(case, self.devices, self._buffers) as call:
+        with bind(case, self.devices, self._supply) as call:
             return hold(call, self.devices.gpu, expected, self._kernels[case], rounds)

@@ -8,12 +8,15 @@ import math
 import mmap
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Protocol
 
 from worker.measure import inputs
 from worker.measure.alignment import CACHE_LINE, empty_aligned
 from worker.measure.cases import Case, Place, Slot
+from worker.measure.check import Check, SolutionCheck
 from worker.measure.devices import Devices
+from worker.protocol import Dtype
 from worker.workloads.base import Array, Dims
 from worker.workloads.dtypes import FORMATS
 
@@ -21,8 +24,28 @@ from worker.workloads.dtypes import FORMATS
 _TELLING_BYTES = 8 * 2**20
 
 
+class Supply(Protocol):
+    """Where a sweep gets its arrays, and the means to check its results."""
+
+    has_every_shape: bool
+    """Besides the sweep's own."""
+
+    def seconds_to_reserve(self, case: Case) -> float: ...
+    def reserve(self, case: Case) -> None: ...
+    def views(self, case: Case, slots: dict[Slot, Dims]) -> list[Array]: ...
+    def poison(self, case: Case) -> None: ...
+    def verify(self, case: Case, result: Array) -> None: ...
+    def close(self) -> None: ...
+
+
+MakeSupply = Callable[[Devices, Mapping[Slot, int]], Supply]
+
+
 class Buffers:
+    has_every_shape = True
+
     def __init__(self, devices: Devices, elements: Mapping[Slot, int]) -> None:
+        self._checks: dict[tuple[Dtype, tuple[int, ...]], Check | SolutionCheck] = {}
         self._devices, self._elements = devices, elements
         self._buffers: dict[Slot, Array] = {}
         self._ready = Counter[Slot]()
@@ -49,7 +72,7 @@ class Buffers:
             if (size := (self._ready[slot] - before) * slot.itemsize) >= _TELLING_BYTES:
                 self._seconds_per_byte[slot.place] = (time.perf_counter() - start) / size
 
-    def views(self, slots: dict[Slot, Dims]) -> list[Array]:
+    def views(self, case: Case, slots: dict[Slot, Dims]) -> list[Array]:
         return [self._buffers[s][: math.prod(dims)].reshape(dims) for s, dims in slots.items()]
 
     def poison(self, case: Case) -> None:
@@ -58,6 +81,13 @@ class Buffers:
             if slot.operand is None or (case.copies and slot.place == "gpu"):
                 device = self._devices.gpu if slot.place == "gpu" else self._devices.cpu
                 device.fill(self._buffers[slot][: math.prod(dims)], inputs.nans(slot.dtype))
+
+    def verify(self, case: Case, result: Array) -> None:
+        key = case.dtype, tuple(case.shape.values())
+        if key not in self._checks:
+            check = SolutionCheck if case.workload.solves_equations else Check
+            self._checks[key] = check(case.workload, case.dtype, case.shape)
+        self._checks[key].verify(result)
 
     def _unready(self, case: Case) -> dict[Slot, int]:
         wanted = {slot: math.prod(dims) for slot, dims in case.slots().items()}

@@ -13,7 +13,7 @@ Place = Literal["host", "pinned", "gpu"]
 # About what a byte of memory traffic costs in FLOPs. It only scales one size's time to the next.
 _FLOPS_PER_BYTE = 16
 _PEAK_PRIORITY = 4
-_GPU_PEAK_PRIORITY = 16
+_TOP_PRIORITY = 16
 
 
 class UnsupportedError(Exception):
@@ -42,7 +42,7 @@ class Case:
 
     @property
     def flops(self) -> int:
-        return self.workload.flops(**self.shape)
+        return (self.variant.flops or self.workload.flops)(**self.shape)
 
     @property
     def bytes(self) -> int:
@@ -61,9 +61,10 @@ class Case:
         """Peaks need the largest sizes, so their curves go first when time or memory is short."""
         if self.workload.kind == "compute" and self.mode == "pageable":
             return _PEAK_PRIORITY  # Its crossover comes last, so it must get as far as the CPU.
-        if not any(rule.covers(self.variant.name, self.mode) for rule in self.workload.peaks):
-            return 1
-        return _GPU_PEAK_PRIORITY if self.mode == "kernel" else _PEAK_PRIORITY
+        rules = [rule for rule in self.workload.peaks if rule.covers(self.variant.name, self.mode)]
+        if (self.mode == "kernel" and rules) or any(self.bytes <= rule.min_bytes for rule in rules):
+            return _TOP_PRIORITY
+        return _PEAK_PRIORITY if rules else 1
 
     @property
     def on_gpu_alone(self) -> bool:
@@ -94,6 +95,7 @@ class Case:
         if not self.variant.takes_out:
             # The result, and an intermediate as in `a + 3 * b` or a pool's rounding up.
             needs[self._places()[1][0]] += 2 * output
+            needs[self._places()[1][0]] += self.workload.temporaries * max(self.array_bytes)
         if self.mode == "pageable":
             # cp.asarray stages each input in pinned memory, rounded up to a power of two.
             needs["pinned"] += 2 * sum(inputs)

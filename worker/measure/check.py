@@ -1,13 +1,14 @@
 """Compares a result with a float64 reference, so that a wrong result is never timed."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from worker.kernels.inspection import inspect
 from worker.measure.inputs import ExactInput
 from worker.protocol import Dtype, Shape
-from worker.workloads.base import Array, Workload
+from worker.workloads.base import Array, Dims, Workload
 from worker.workloads.dtypes import FORMATS, Format
 
 _SAMPLES = 4096
@@ -25,21 +26,12 @@ class Check:
 
     def __init__(self, workload: Workload, dtype: Dtype, shape: Shape) -> None:
         self._format, self._dims = FORMATS[dtype], workload.output(**shape)
-        terms = workload.terms(**shape)
-        per_axis = min(round(_SAMPLES ** (1 / len(self._dims))), _MAX_TERMS_PER_AXIS // terms)
-        rng = np.random.default_rng(0)
-        at = tuple(
-            np.unique([0, length - 1, *rng.integers(length, size=per_axis)])
-            for length in self._dims
-        )
-        inputs = [ExactInput(i, dtype, dims) for i, dims in enumerate(workload.inputs(**shape))]
+        at, expected = _sample(workload, dtype, shape)
         self._positions = np.ravel_multi_index(np.ix_(*at), self._dims).ravel()
-        self._expected = np.reshape(workload.reference(at, *inputs), (-1, self._positions.size))
+        self._expected = np.reshape(expected, (-1, self._positions.size))
         # A sum of n unit terms, and its rounding error in units of that, both grow as √n.
-        growth = math.sqrt(terms)
-        epsilon = float(np.finfo(self._format.on_cpu).eps)
-        relative = _ROUNDING_ERRORS * epsilon * growth + self._format.coarseness
-        self._tolerance = relative * (growth + np.abs(self._expected))
+        growth = math.sqrt(workload.terms(**shape))
+        self._tolerance = _rounding(dtype, growth) * (growth + np.abs(self._expected))
 
     def verify(self, result: Array | tuple[Array, ...]) -> None:
         outputs = result if isinstance(result, tuple) else (result,)
@@ -47,23 +39,64 @@ class Check:
             self._verify(*each)
 
     def _verify(self, result: Array, expected: Array, tolerance: Array) -> None:
-        dtype = self._format.numpy
-        if (result.shape, result.dtype) != (self._dims, dtype):
-            raise WrongResultError(
-                f"The result is {result.dtype} {result.shape}, not {dtype} {self._dims}."
-            )
+        require_form(result, self._dims, self._format.numpy)
         look = _inspect_on_host if isinstance(result, np.ndarray) else inspect
         finite, samples = look(result, self._positions, self._format)
         # Outputs start as NaN, so this finds any element that was never written.
         if not finite:
             raise WrongResultError("Some of the result was never written, or is not finite.")
-        actual = samples.astype(np.float64)
-        worst = np.argmax(np.abs(actual - expected) / tolerance)
-        if not abs(actual[worst] - expected[worst]) <= tolerance[worst]:
-            raise WrongResultError(
-                f"Element {self._positions[worst]} is {actual[worst]:.9g}, but should be "
-                f"{expected[worst]:.9g} to within {tolerance[worst]:.2g}."
-            )
+        _compare("Element", self._positions, samples.astype(np.float64), expected, tolerance)
+
+
+class SolutionCheck:
+    """Puts a solution back into some of its equations, which is far cheaper than solving them."""
+
+    def __init__(self, workload: Workload, dtype: Dtype, shape: Shape) -> None:
+        self._format, self._dims = FORMATS[dtype], workload.output(**shape)
+        (self._rows,), (self._coefficients, self._sides) = _sample(workload, dtype, shape)
+        self._rounding = _rounding(dtype, math.sqrt(workload.terms(**shape)))
+
+    def verify(self, result: Array) -> None:
+        require_form(result, self._dims, self._format.numpy)
+        solution = on_host(result).astype(np.float64)
+        if not np.isfinite(solution).all():
+            raise WrongResultError("Some of the solution is not finite.")
+        scale = np.abs(self._coefficients) @ np.abs(solution) + np.abs(self._sides)
+        actual = self._coefficients @ solution
+        _compare("Equation", self._rows, actual, self._sides, self._rounding * scale)
+
+
+def on_host(result: Array) -> Array:
+    return result if isinstance(result, np.ndarray | np.generic) else result.get()
+
+
+def require_form(result: Array, dims: Dims, dtype: np.dtype[Any]) -> None:
+    if (result.shape, result.dtype) != (dims, dtype):
+        raise WrongResultError(f"The result is {result.dtype} {result.shape}, not {dtype} {dims}.")
+
+
+def _sample(workload: Workload, dtype: Dtype, shape: Shape) -> tuple[tuple[Array, ...], Array]:
+    """Some indices along each axis of the output, and the workload's reference for them."""
+    dims, rng = workload.output(**shape), np.random.default_rng(0)
+    affordable = _MAX_TERMS_PER_AXIS // workload.terms(**shape)
+    per_axis = min(round(_SAMPLES ** (1 / len(dims))), affordable)
+    at = tuple(np.unique([0, length - 1, *rng.integers(length, size=per_axis)]) for length in dims)
+    inputs = [ExactInput(i, dtype, each, shape) for i, each in enumerate(workload.inputs(**shape))]
+    return at, workload.reference(at, *inputs)
+
+
+def _rounding(dtype: Dtype, growth: float) -> float:
+    form = FORMATS[dtype]
+    return _ROUNDING_ERRORS * float(np.finfo(form.on_cpu).eps) * growth + form.coarseness
+
+
+def _compare(noun: str, numbers: Array, actual: Array, expected: Array, tolerance: Array) -> None:
+    worst = np.argmax(np.abs(actual - expected) / tolerance)
+    if not abs(actual[worst] - expected[worst]) <= tolerance[worst]:
+        raise WrongResultError(
+            f"{noun} {numbers[worst]} is {actual[worst]:.9g}, but should be "
+            f"{expected[worst]:.9g} to within {tolerance[worst]:.2g}."
+        )
 
 
 def _inspect_on_host(result: Array, positions: Array, form: Format) -> tuple[bool, Array]:

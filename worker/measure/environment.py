@@ -1,6 +1,7 @@
 """All that a run's times depend on besides its sweeps."""
 
 import platform
+from collections.abc import Mapping
 from importlib import metadata
 
 import numpy as np
@@ -8,20 +9,19 @@ from threadpoolctl import threadpool_info
 
 from worker.measure import driver, hardware, sensors
 from worker.measure.devices import Devices
-from worker.protocol import Environment, Sweep
-from worker.workloads import WORKLOADS
+from worker.protocol import Environment
 
 # Raise it with any change to the harness that moves every workload's times.
 HARNESS_VERSION = 1
 
 
-def describe(devices: Devices, sweeps: list[Sweep]) -> Environment:
+def describe(devices: Devices, versions: Mapping[str, int | str]) -> Environment:
     gpu = devices.optional_gpu
     return Environment(
         cpu=devices.cpu.info,
         gpu=gpu.info if gpu else None,
         software=_software() | (_cuda_software() if gpu else {}),
-        methods={s.workload: f"{HARNESS_VERSION}.{WORKLOADS[s.workload].version}" for s in sweeps},
+        methods={name: f"{HARNESS_VERSION}.{version}" for name, version in versions.items()},
         on_battery=hardware.on_battery(),
         launch_gap_seconds=gpu.timer.gap if gpu else None,
     )

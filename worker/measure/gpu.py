@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from worker.kernels import streaming
-from worker.kernels.sources import compiled
+from worker.kernels.sources import C_TYPES, compiled
 from worker.measure.cases import UnsupportedError
 from worker.measure.kernel_timer import KernelTimer
 from worker.measure.sensors import Sensors
@@ -28,6 +28,7 @@ _SHORTEST_TURN_NANOSECONDS = 100_000
 class GpuDevice:
     def __init__(self, gpu: Gpu) -> None:
         import cupy
+        import cupy.cublas  # Workloads reach it through `xp`, and CuPy does not import it.
         import cupyx
 
         cupy.cuda.Device(gpu.index).use()
@@ -36,6 +37,9 @@ class GpuDevice:
         self.asarray = cupy.asarray
         self.synchronize = cupy.cuda.get_current_stream().synchronize
         self.kernel, self.sum_kernel = cache(self._kernel), cache(self._sum_kernel)
+        # A sweep has more sizes than CuPy keeps plans for, and making one is no part of a call.
+        self._fft_plans = cupy.fft.config.get_plan_cache()
+        self._fft_plans.set_size(-1)
         self._lost_share = cupy.empty(1, "float32")
 
     def _kernel(self, expression: str, dtype: Dtype) -> Operation:
@@ -43,6 +47,11 @@ class GpuDevice:
 
     def _sum_kernel(self, dtype: Dtype) -> Operation:
         return fastest_of(streaming.total(dtype), self.timer.period)
+
+    def raw_kernel(self, name: str, dtype: Dtype, **macros: int) -> Operation:
+        module = compiled(name, REAL=C_TYPES[dtype], **macros)
+        kernel: Operation = module.get_function(name)
+        return kernel
 
     def compute_in(self, dtype: Dtype) -> None:
         """Both are stored as float32. Choosing every time overrules CUPY_TF32."""
@@ -120,6 +129,7 @@ class GpuDevice:
 
     def empty_pools(self) -> None:
         self.synchronize()
+        self._fft_plans.clear()
         self.cupy.get_default_memory_pool().free_all_blocks()
         self.cupy.get_default_memory_pool().set_limit(0)
         self.cupy.get_default_pinned_memory_pool().free_all_blocks()

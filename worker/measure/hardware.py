@@ -105,6 +105,7 @@ def describe_gpu(device: Any, properties: dict[str, Any], uuid: str) -> Gpu:
         cache_bytes=properties["l2CacheSize"],
         memory_bytes=properties["totalGlobalMem"],
         multiprocessors=attributes["MultiProcessorCount"],
+        threads=attributes["MultiProcessorCount"] * attributes["MaxThreadsPerMultiProcessor"],
         sm_mhz=attributes.get("ClockRate", 0) // 1000 or None,
         memory_mhz=attributes.get("MemoryClockRate", 0) // 1000 or None,
         memory_bus_bits=attributes.get("GlobalMemoryBusWidth") or None,

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from worker.protocol import Dtype
+from worker.protocol import Dtype, Shape
 from worker.workloads.base import Array, Dims
 from worker.workloads.dtypes import FORMATS
 
@@ -37,6 +37,8 @@ class ExactInput:
     operand: int
     dtype: Dtype
     dims: Dims
+    axes: Shape
+    """The shape of the point that it belongs to."""
 
     def __getitem__(self, key: tuple[Any, ...]) -> Array:
         indices = (
@@ -46,7 +48,15 @@ class ExactInput:
         flat = np.ravel_multi_index(np.ix_(*indices), self.dims)
         return block(self.operand, self.dtype)[flat % PERIOD].astype(np.float64)
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.dims)
+
+    def period(self) -> Array:
+        """The values that repeat to fill it."""
+        return block(self.operand, self.dtype)[: self.size].astype(np.float64)
+
     def sum(self) -> float:
-        repeats, rest = divmod(math.prod(self.dims), PERIOD)
-        values = block(self.operand, self.dtype)
-        return float(repeats * values.sum(dtype=np.float64) + values[:rest].sum(dtype=np.float64))
+        values = self.period()
+        repeats, rest = divmod(self.size, values.size)
+        return float(repeats * values.sum() + values[:rest].sum())

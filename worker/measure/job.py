@@ -1,7 +1,7 @@
 """Carries out a job's sweeps, one after another, and tells of each."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +15,8 @@ from worker.measure.neighbours import wait_for_gpu
 from worker.measure.sensors import Sensors
 from worker.measure.sweep import measure_sweep
 from worker.protocol import BUSY_GPU, Gpu, Hardware, Progress, Skip, SkipCause, Sweep
+from worker.user.file import UserFile
+from worker.user.sweep import measure_user_sweep
 from worker.workloads import WORKLOADS
 from worker.workloads.dtypes import FORMATS
 
@@ -30,6 +32,7 @@ class JobRunner:
     def __init__(self, job: Job, tell: Callable[[Event], None]) -> None:
         self._job, self._tell = job, tell
         self._fraction, self._waited = 0.0, 0.0
+        self._user_file = UserFile(job.user_file) if job.user_file else None
 
     def carry_out(self) -> None:
         start = self._clock()
@@ -43,7 +46,7 @@ class JobRunner:
             self._wait_for(sensors.busy_share)
             processes = sensors.process_count()
         devices = Devices(CpuDevice(machine.cpu), GpuDevice(gpu) if gpu else None)
-        found = environment.describe(devices, self._job.sweeps)
+        found = environment.describe(devices, self._versions())
         found.no_gpu_reason, found.other_gpu_processes = no_gpu, processes
         found.start_up_seconds = self._clock() - start
         self._tell(Event(environment=found))
@@ -67,17 +70,20 @@ class JobRunner:
             devices = replace(devices, optional_gpu=None)
         if skipped and _is_repeated_on_cpu(sweep, self._job.sweeps):
             return Event(skipped=skipped)
-        points, omitted = measure_sweep(
-            index,
-            sweep,
-            WORKLOADS[sweep.workload],
-            devices,
-            seconds=seconds,
-            on_round=partial(self._tell_progress, index),
-        )
+        on_round = partial(self._tell_progress, index)
+        if self._user_file:
+            measure = partial(measure_user_sweep, index, sweep, self._user_file)
+        else:
+            measure = partial(measure_sweep, index, sweep, WORKLOADS[sweep.workload])
+        points, omitted = measure(devices, seconds=seconds, on_round=on_round)
         if devices.optional_gpu:
             devices.gpu.empty_pools()
         return Event(points=points, skipped=omitted + skipped)
+
+    def _versions(self) -> Mapping[str, int | str]:
+        if self._user_file:
+            return {self._user_file.name: self._user_file.digest}
+        return {sweep.workload: WORKLOADS[sweep.workload].version for sweep in self._job.sweeps}
 
     def _clock(self) -> float:
         """It stands still while the job waits."""

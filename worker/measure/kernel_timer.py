@@ -78,7 +78,7 @@ class KernelTimer:
             graph, nodes = self._record(launch, 1), ctypes.c_size_t()
             driver.load().cuGraphGetNodes(ctypes.c_void_p(graph.graph), None, ctypes.byref(nodes))
             return max(nodes.value, 1)
-        except (NotImplementedError, self._cupy.cuda.runtime.CUDARuntimeError):
+        except RuntimeError:  # CuPy has several kinds for what cannot be recorded.
             return 1
         finally:
             pool.free_all_blocks()

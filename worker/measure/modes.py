@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from worker.measure.alignment import usual_alignment
-from worker.measure.buffers import Buffers
+from worker.measure.buffers import Supply
 from worker.measure.cases import Case
 from worker.measure.devices import Devices
 from worker.measure.gpu import GpuDevice
@@ -27,6 +28,10 @@ class _Kit:
     @property
     def shape(self) -> Shape:
         return self.case.shape
+
+    @property
+    def xp(self) -> Any:
+        return np if self.case.mode == "cpu" else self.devices.gpu.cupy
 
     def to_gpu(self, array: Array) -> Array:
         return self.devices.gpu.asarray(array)
@@ -48,15 +53,18 @@ class _Kit:
     def sum_kernel(self) -> Operation:
         return self.devices.gpu.sum_kernel(self.case.dtype)
 
+    def raw_kernel(self, name: str, **macros: int) -> Operation:
+        return self.devices.gpu.raw_kernel(name, self.case.dtype, **macros)
+
 
 @contextmanager
-def bind(case: Case, devices: Devices, buffers: Buffers) -> Iterator[Call]:
+def bind(case: Case, devices: Devices, supply: Supply) -> Iterator[Call]:
     """A call that does the case once and returns its result. Only in `kernel` mode does it
     leave the GPU running."""
     operation = case.variant.build(_Kit(devices, case))
     if case.variant.takes_out:
         operation = _returning_out(operation, outputs=len(case.workload.directions) or 1)
-    arguments = buffers.views(case.arguments())
+    arguments = supply.views(case, case.arguments())
     if case.mode == "cpu":
         one_thread = case.variant.one_blas_thread
         with (
@@ -71,10 +79,10 @@ def bind(case: Case, devices: Devices, buffers: Buffers) -> Iterator[Call]:
     elif not case.copies:
         yield _and_wait(partial(operation, *arguments), devices.gpu)
     elif case.mode == "pinned":
-        yield _through_pinned(operation, arguments, buffers.views(case.host_copies()))
+        yield _through_pinned(operation, arguments, supply.views(case, case.host_copies()))
     else:
         yield _through_pageable(
-            operation, arguments, buffers.views(case.host_copies()), devices.gpu
+            operation, arguments, supply.views(case, case.host_copies()), devices.gpu
         )
 
 

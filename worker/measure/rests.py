@@ -12,12 +12,14 @@ from worker.measure.cases import Case
 
 _LONGEST_REST = 0.3
 _REST_PER_WORK = 8
-# Shorter calls leave most of the GPU idle.
+# Shorter or smaller calls leave most of the GPU idle.
 _HEAVY_SECONDS = 100e-6
+_HEAVY_FLOPS = 10**8
 
 
 def is_heavy(case: Case, seconds: float) -> bool:
-    return case.workload.kind == "compute" and case.on_gpu_alone and seconds > _HEAVY_SECONDS
+    is_arithmetic = case.workload.kind == "compute" and case.flops > _HEAVY_FLOPS
+    return is_arithmetic and case.on_gpu_alone and seconds > _HEAVY_SECONDS
 
 
 def rest_after(work: float) -> float:

@@ -22,7 +22,7 @@ from worker.measure.selection import Omission, Selection
 # BLAS threads spin for a while after a call, and slow by up to half any thread that shares a core
 # with one. So calls too small to wake them go first, and a pause follows the others.
 _BLAS_REST_SECONDS = 0.13
-_FLOPS_TO_WAKE_BLAS = 10**6
+_WAKES_BLAS = 10**6
 _WATCHING_SECONDS = 0.02
 
 
@@ -33,7 +33,7 @@ def round_overhead(cases: list[Case]) -> float:
 
 def _wakes_blas(case: Case) -> bool:
     threaded = case.mode == "cpu" and not case.variant.one_blas_thread
-    return threaded and case.workload.kind == "compute" and case.flops > _FLOPS_TO_WAKE_BLAS
+    return threaded and case.workload.uses_blas and max(case.flops, case.bytes) > _WAKES_BLAS
 
 
 class Rounds:

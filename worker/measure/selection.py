@@ -15,6 +15,7 @@ from worker.protocol import SkipCause
 _TELLING_SECONDS = 0.03
 _NEAR = 16
 _TRIVIAL_WORK = 10**7
+_MOST_OVERHEAD = 0.002
 # A try-out costs the checked call and a few timings, and on the host two passes over the result.
 _TRY_OUT_CALLS = 4
 _HOST_CHECK_SECONDS_A_BYTE = 3e-10
@@ -36,6 +37,9 @@ class Selection:
     chosen: dict[Case, float] = field(default_factory=dict)
     """Each case with about how long a call takes."""
     omitted: list[Omission] = field(default_factory=list)
+    start_up: float = 0
+    """What the GPU's first calls took. A library can take longer to load than a sweep is allowed,
+    so all of the run's later sweeps pay for that."""
 
 
 @dataclass(eq=False)
@@ -43,19 +47,25 @@ class _Curve:
     """One variant in one mode: the cases still to try, smallest first, and the last one tried."""
 
     waiting: list[Case]
+    may_probe: bool
     last_work: float = _TRIVIAL_WORK / _NEAR
     last_seconds: float = 0
+    overhead: float = _MOST_OVERHEAD
+    """The quickest call so far. That part of a call's time does not grow with its work."""
 
     def note(self, work: int, seconds: float) -> None:
         self.last_work, self.last_seconds = work, seconds
+        self.overhead = min(self.overhead, seconds)
 
     def predict(self) -> float:
-        return self.last_seconds * self.waiting[0].work / self.last_work
+        fixed = min(self.overhead, self.last_seconds)
+        return fixed + (self.last_seconds - fixed) * self.waiting[0].work / self.last_work
 
     def next_step(self) -> Case:
         """The next case or, if that is too far off to predict, a smaller one on the way there."""
         step = self.waiting[0]
-        while self.last_seconds < _TELLING_SECONDS and step.work > _NEAR * self.last_work:
+        in_the_dark = self.may_probe and self.last_seconds < _TELLING_SECONDS
+        while in_the_dark and step.work > _NEAR * self.last_work:
             step = replace(step, shape={axis: (n + 1) // 2 for axis, n in step.shape.items()})
         return step
 
@@ -69,7 +79,9 @@ def select(
     clock: Callable[[], float] = time.perf_counter,
 ) -> Selection:
     selection = Selection()
-    climbing = [_Curve(sorted(cases, key=lambda case: case.work)) for cases in curves]
+    climbing = [
+        _Curve(sorted(cases, key=lambda case: case.work), bench.has_every_shape) for cases in curves
+    ]
     # Each chosen case brings the deadline forward by what its rounds will take.
     deadline = clock() + seconds
 
@@ -103,11 +115,14 @@ def select(
             omit(curve, len(curve.waiting), "watchdog", _WATCHDOG.format(curve.predict()))
             continue
         needed = cost(curve) if step is case else 0
-        if curve.last_seconds and clock() + needed > deadline:
+        if curve.last_seconds and clock() + needed > deadline + selection.start_up:
             omit(curve, len(curve.waiting), "time", _too_slow(curve.predict(), needed))
             continue
         try:
+            start, is_first = clock(), not curve.last_seconds
             curve.note(step.work, bench.try_out(step))
+            if is_first and case.mode != "cpu":
+                selection.start_up += clock() - start
         except WrongResultError as error:
             omit(curve, 1, "wrong_result", str(error))
         except UnsupportedError as error:

@@ -6,6 +6,7 @@ from contextlib import closing
 
 from worker.measure import held
 from worker.measure.bench import Bench
+from worker.measure.buffers import Buffers, MakeSupply
 from worker.measure.cases import Case
 from worker.measure.devices import Devices
 from worker.measure.records import Record
@@ -24,17 +25,19 @@ def measure_sweep(
     *,
     seconds: float,
     on_round: Callable[[int], None] = lambda number: None,
+    supply: MakeSupply = Buffers,
 ) -> tuple[list[Point], list[Skip]]:
     deadline = time.perf_counter() + seconds
     curves = _curves(sweep, workload, with_gpu=devices.optional_gpu is not None)
     cases = [case for curve in curves for case in curve]
-    with closing(Bench(devices, cases, sweep.array_share)) as bench:
+    with closing(Bench(devices, cases, sweep.array_share, supply)) as bench:
         if sweep.load == "held":
             selection = select(curves, bench, rounds=0, seconds=seconds)
             records = _hold_each(bench, selection, sweep.rounds, deadline)
         else:
             seconds -= sweep.rounds * round_overhead(cases)
             selection = select(curves, bench, rounds=sweep.rounds, seconds=seconds)
+            deadline += selection.start_up
             records = Rounds(bench, selection, deadline).take(sweep.rounds, on_round)
     points = [_point(index, sweep, c, records[c], devices) for c in cases if c in records]
     return points, [_skip(index, omission) for omission in selection.omitted]
@@ -50,6 +53,7 @@ def _curves(sweep: Sweep, workload: Workload, *, with_gpu: bool) -> list[list[Ca
         ]
         for v in workload.variants
         for mode in v.modes
+        if sweep.covers(v.name, mode)
         if (with_gpu or mode == "cpu") and (sweep.load == "burst" or mode == "kernel")
     ]
 
@@ -83,6 +87,8 @@ def _point(index: int, sweep: Sweep, case: Case, record: Record, devices: Device
         rounds=[float(f"{seconds:.6g}") for seconds in record.rounds],
         flops=case.flops,
         bytes=case.bytes,
+        input_bytes=sum(case.array_bytes[:-1]) if case.copies else None,
+        output_bytes=case.array_bytes[-1] if case.copies else None,
         flags=record.flags(case, devices.cpu.info, gpu),
         telemetry=record.telemetry(),
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from worker.protocol import Dtype, Kind, Mode, PeakRule, Shape, VariantInfo, WorkloadInfo
@@ -28,6 +28,10 @@ class Kit(Protocol):
     def shape(self) -> Shape:
         """The point's shape."""
 
+    @property
+    def xp(self) -> Any:
+        """NumPy in `cpu` mode, and otherwise CuPy."""
+
     def to_gpu(self, array: Array) -> Array:
         """Upload into a new array."""
 
@@ -46,6 +50,9 @@ class Kit(Protocol):
     def sum_kernel(self) -> Operation:
         """`operation(a, out)`, which leaves the sum of `a` in `out[0]`."""
 
+    def raw_kernel(self, name: str, **macros: int) -> Operation:
+        """`kernel(grid, block, arguments)`, from `kernels/NAME.cu` with REAL as the dtype."""
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -57,6 +64,10 @@ class Variant:
     takes_out: bool = False
     """The operation fills its last argument. Otherwise it returns a new array."""
     one_blas_thread: bool = False
+    flops: Callable[..., int] | None = None
+    """Where it does fewer or more than the workload's."""
+    loops_over: str | None = None
+    rival: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +87,15 @@ class Workload:
     reference: Operation
     """`reference(at, *inputs)`: the output at the indices `at`, one array of them per axis."""
     variants: tuple[Variant, ...]
+    fixed: Shape = field(default_factory=dict)
+    """The usual lengths of axes that a size does not set."""
+    solves_equations: bool = False
+    """Then `reference` gives the coefficients and right-hand sides of the equations `at`."""
+    temporaries: int = 0
+    """How many arrays as large as its largest a call may make, besides one for its result."""
+    uses_blas: bool = False
+    scattered: Shape = field(default_factory=dict)
+    """The longest of each axis, if suites are to gather shapes of all kinds for forecasts."""
     terms: Callable[..., int] = lambda **shape: 1
     """How many values are summed into each output, which sets the check's tolerance."""
     dtypes: tuple[Dtype, ...] = ("float64", "float32")
@@ -97,8 +117,12 @@ class Workload:
         arrays = self.array_bytes(shape, dtype)
         return sum(arrays[:-1] if self.kind == "transfer" else arrays)
 
+    @property
+    def sized_axes(self) -> list[str]:
+        return [axis for axis in self.axes if axis not in self.fixed]
+
     def cube(self, size: int) -> Shape:
-        return dict.fromkeys(self.axes, size)
+        return dict.fromkeys(self.axes, size) | self.fixed
 
     def describe(self) -> WorkloadInfo:
         return WorkloadInfo(
@@ -109,7 +133,9 @@ class Workload:
             axes=list(self.axes),
             dtypes=list(self.dtypes),
             sizes=list(self.ladder),
+            fixed=self.fixed,
             held_size=self.held_size,
+            uses_blas=self.uses_blas,
             variants=[VariantInfo.model_validate(v, from_attributes=True) for v in self.variants],
             peaks=list(self.peaks),
         )

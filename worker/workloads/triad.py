@@ -2,19 +2,12 @@ import numpy as np
 
 from worker.protocol import PeakRule
 from worker.workloads.base import Array
-from worker.workloads.vectors import elementwise
-
-# With smaller blocks, many threads spend their time queueing for the GIL.
-_BLOCK_BYTES = 2 * 2**20
+from worker.workloads.vectors import elementwise, in_blocks
 
 
-def _in_blocks(a: Array, b: Array, out: Array) -> None:
-    # NumPy needs two passes. In blocks, the second finds its data still in the cache.
-    step = _BLOCK_BYTES // out.itemsize
-    for start in range(0, out.size, step):
-        block = slice(start, start + step)
-        np.multiply(b[block], 3, out=out[block])
-        np.add(out[block], a[block], out=out[block])
+def _in_two_passes(a: Array, b: Array, out: Array) -> None:
+    np.multiply(b, 3, out=out)
+    np.add(out, a, out=out)
 
 
 WORKLOAD = elementwise(
@@ -24,7 +17,7 @@ WORKLOAD = elementwise(
     operands=2,
     flops_each=2,
     plain=lambda a, b: a + 3 * b,
-    into=_in_blocks,
+    into=in_blocks(_in_two_passes),
     cuda="a + 3 * b",
     peaks=(
         PeakRule(quantity="memory", modes=["cpu"], variant="all_cores"),

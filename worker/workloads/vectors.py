@@ -7,6 +7,7 @@ from worker.workloads.base import (
     GPU_MODES,
     TUNED_MODES,
     VECTOR_LADDER,
+    Array,
     Direction,
     Operation,
     Variant,
@@ -15,6 +16,8 @@ from worker.workloads.base import (
 
 # Below this, malloc hands back warm pages and the cache serves the host's end of a copy.
 _LARGE_TRANSFER = 64 * 2**20
+# With smaller blocks, many threads spend their time queueing for the GIL.
+_BLOCK_BYTES = 2 * 2**20
 
 on_vectors = partial(
     Workload,
@@ -24,6 +27,17 @@ on_vectors = partial(
     output=lambda elements: (elements,),
 )
 streaming = partial(on_vectors, kind="memory", held_size=2**27)
+
+
+def in_blocks(operation: Operation) -> Operation:
+    """For work of several passes. In blocks, the later ones find their data in the cache."""
+
+    def call(*arrays: Array) -> None:
+        step = _BLOCK_BYTES // arrays[0].itemsize
+        for start in range(0, arrays[0].size, step):
+            operation(*(array[start : start + step] for array in arrays))
+
+    return call
 
 
 def transfer(

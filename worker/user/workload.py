@@ -1,0 +1,61 @@
+"""A user's function as a workload like any other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from worker.protocol import Dtype, Shape, WorkloadInfo
+from worker.user.file import UserFile, dtype_of
+from worker.user.samples import Sample, make_sample
+from worker.workloads.base import GPU_MODES, Kit, Operation, Variant, Workload
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserWorkload(Workload):
+    """It has only the shapes of its samples, whose arrays may be of several dtypes."""
+
+    file: UserFile
+    samples: Mapping[int, Sample]
+
+    def array_bytes(self, shape: Shape, dtype: Dtype) -> list[int]:
+        return self.samples[shape["size"]].array_bytes
+
+    def bytes(self, shape: Shape, dtype: Dtype) -> int:
+        return self.file.count("bytes_moved", shape["size"]) or super().bytes(shape, dtype)
+
+
+def workload_of(file: UserFile, samples: Mapping[int, Sample]) -> UserWorkload:
+    def build(kit: Kit) -> Operation:
+        return partial(file.compute, kit.xp)
+
+    return UserWorkload(
+        file=file,
+        samples=samples,
+        name=file.name,
+        formula=file.stem,
+        summary=file.summary,
+        kind="compute" if file.counts_flops else "memory",
+        axes=("size",),
+        ladder=tuple(file.sizes),
+        max_size=2**40,
+        uses_blas=True,
+        inputs=lambda size: [array.shape for array in samples[size].inputs],
+        output=lambda size: samples[size].expected.shape,
+        flops=lambda size: file.count("flops", size) or 0,
+        reference=file.compute,
+        variants=(
+            Variant("numpy", "Your function, with NumPy as xp.", ("cpu",), build, plain=True),
+            Variant("cupy", "Your function, with CuPy as xp.", GPU_MODES, build, plain=True),
+        ),
+    )
+
+
+def describe(file: UserFile) -> WorkloadInfo:
+    """It tries the smallest size, so that most mistakes show at once. Its own dtype comes first."""
+    size = file.sizes[0]
+    own = dtype_of(file.inputs(size))
+    workload = workload_of(file, {size: make_sample(file, size, own)})
+    workload.flops(size=size), workload.bytes({"size": size}, own)
+    info = workload.describe()
+    info.dtypes.sort(key=lambda dtype: dtype != own)
+    return info
