@@ -27,6 +27,9 @@ class FieldError(RequestError):
         super().__init__(f"{field}: {message}")
         self.field, self.message = field, message
 
+    def within(self, parent: str) -> "FieldError":
+        return FieldError(f"{parent}.{self.field}", self.message)
+
 
 def field_errors(pydantic_errors: Iterable[Mapping[str, Any]]) -> list[FieldError]:
     return [_field_error(error) for error in pydantic_errors]

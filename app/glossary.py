@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from app.analysis.bottlenecks import Bound
 from app.analysis.peaks import Doubt
 from worker.protocol import Flag, Mode, SkipCause
 
@@ -55,6 +56,13 @@ DOUBTS: dict[Doubt, Term] = {
         "Run a longer suite, or measure larger sizes.",
     ),
 }
+BOUNDS: dict[Bound, str] = {
+    "launch": "Most of the time is the cost of making calls.",
+    "transfer": "Most of the time goes on copies between the host and the GPU.",
+    "memory": "It reaches at least half of the memory’s bandwidth.",
+    "compute": "It reaches at least half of the arithmetic’s rate.",
+    "underused": "It is near no roof.",
+}
 CAUSES: dict[SkipCause, str] = {
     "wrong_result": "Wrong result",
     "memory": "Too large",
@@ -75,6 +83,8 @@ QUANTITIES = HEADLINES | {
     "memory_read": "Memory, reading alone",
     "matmul_tf32": "Matmul tf32",
     "matmul_bfloat16": "Matmul bfloat16",
+    "arithmetic_float64": "Plain arithmetic float64",
+    "arithmetic_float32": "Plain arithmetic float32",
     "duplex": "Pinned, both ways at once",
     "upload_pageable": "Pageable upload",
     "download_pageable": "Pageable download",

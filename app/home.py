@@ -11,8 +11,9 @@ from app.analysis.findings import Findings, find
 from app.machines.operations import all_machines
 from app.machines.schemas import Machine
 from app.machines.tables import MachineRow
-from app.runs import queries
+from app.runs import queries, references
 from app.runs.files import RunFile
+from app.runs.questions import PRESETS
 from app.runs.schemas import RunFilter
 from app.runs.tables import RunRow
 from app.service import CurrentService
@@ -39,11 +40,13 @@ class Card:
 @router.get("/")
 def home(service: CurrentService) -> HTMLResponse:
     with service.database.read() as session:
-        references = session.scalars(select(RunRow).filter_by(source="reference")).all()
+        recorded = references.all_stored(session)
         return render(
             "home.html",
             cards=[_card(session, machine) for machine in all_machines(session)],
-            references=[_headline(session, run) for run in references],
+            references=[_headline(session, run) for run in recorded if run.suite],
+            presets=PRESETS.values(),
+            answered={run.question["name"]: run.id for run in recorded if run.question},
             recent=queries.list_runs(session, RunFilter(source="measured", limit=_RECENT_RUNS)),
         )
 

@@ -13,6 +13,8 @@ from sqlalchemy import text
 from app import home, problems
 from app.body_limit import BodyLimit
 from app.charts import library
+from app.forecasts import api as forecasts_api
+from app.forecasts import pages as forecast_pages
 from app.machines import api as machines_api
 from app.paging import refuse_repeats
 from app.runs import api as runs_api
@@ -48,10 +50,10 @@ def create_app(service: Service) -> FastAPI:
     api = APIRouter(
         prefix="/api/v1", responses=problems.DOCUMENTED, dependencies=[Depends(refuse_repeats)]
     )
-    for module in (runs_api, machines_api, catalog_api, worker_api):
+    for module in (runs_api, forecasts_api, machines_api, catalog_api, worker_api):
         api.include_router(module.router)
     app.include_router(api)
-    for module in (home, form_pages, pages, library):
+    for module in (home, form_pages, pages, forecast_pages, library):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=str(resources.files("app") / "static")))
 

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app import glossary
 from app.analysis import units
-from app.analysis.sentences.conditions import THROTTLE_REASONS
+from app.analysis.sentences.conditions import THROTTLE_REASONS, cpu_in_words
 
 
 def _day(moment: datetime) -> str:
@@ -26,6 +26,7 @@ _pages.globals.update(
     glossary=glossary, throttle_reasons=THROTTLE_REASONS, plotly_version=metadata.version("plotly")
 )
 _pages.filters.update(
+    cpu=cpu_in_words,
     day=_day,
     moment=lambda moment: f"{_day(moment)}, {moment:%H:%M} UTC",
     digits=units.digits,
@@ -35,6 +36,7 @@ _pages.filters.update(
     rough_size=units.rough_size,
     shape=units.shape,
     size_in_bytes=units.size_in_bytes,
+    speed_up=units.speed_up,
 )
 
 

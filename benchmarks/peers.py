@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from against import bandwidth, products, repeats, suites, timers
-from against.common import MissingPeerError, Row, Setting
+from against.common import HEADER, MissingPeerError, Row, Setting
 
 from app.runs.suites import SUITES
 
@@ -64,8 +64,7 @@ def main() -> int:
             traceback.print_exc()
             rows.append(Row(name, result=f"Failed: {error}", met=False))
         print(f"{name} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
-    print("\n| | Breakeven | Peer | Result | Target | |\n|---|---|---|---|---|---|")
-    print(*rows, sep="\n")
+    print("", HEADER, *rows, sep="\n")
     return int(any(row.met is False for row in rows))
 
 

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from app.analysis import units
 from app.analysis.races import Contestant, Race
 from worker.protocol import Shape
 
@@ -36,12 +37,24 @@ class Crossover(BaseModel):
     speed_up: float = Field(description="How many times faster `subject` is at `largest`.")
     clear_wins: list[int] = Field(description="The sizes at which `subject` wins beyond the noise.")
     provisional: bool = Field(description="Some of its points are contended or throttled.")
+    last_behind: int | None = Field(description="The last size below `size` where it is not ahead.")
+
+    @property
+    def about(self) -> str:
+        """The size to two digits, unless those would name a size at which the subject lost."""
+        size = self.size or 0
+        is_safe = float(f"{size:.2g}") > (self.last_behind or 0)
+        return units.rough_size(size) if is_safe else f"{size:,}"
 
 
 class Band(NamedTuple):
     size: int
     low: int
     high: int
+
+
+def crossovers_of(races: list[Race]) -> list[Crossover]:
+    return [crossover for race in races if (crossover := find_crossover(race))]
 
 
 def find_crossover(race: Race) -> Crossover | None:
@@ -54,6 +67,7 @@ def find_crossover(race: Race) -> Crossover | None:
         median=[heat.speed_up for heat in race.heats],
         best=[heat.at_best for heat in race.heats],
     )
+    behind = [n for n, heat in zip(sizes, race.heats, strict=True) if heat.speed_up <= 1]
     base, axes = race.heats[0].subject.shape, race.sweep.plan.axes
     return Crossover(
         workload=race.sweep.workload.name,
@@ -69,6 +83,7 @@ def find_crossover(race: Race) -> Crossover | None:
         largest=sizes[-1],
         speed_up=race.heats[-1].speed_up,
         clear_wins=[n for n, heat in zip(sizes, race.heats, strict=True) if heat.at_worst > 1],
+        last_behind=max((n for n in behind if band and n < band.size), default=None),
         provisional=any(
             {"contended", "throttled"} & {*heat.subject.flags, *heat.against.flags}
             for heat in race.heats

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from worker.protocol import Environment, Mode, Point, Skip, Sweep, WorkloadInfo
+from app.analysis import units
+from worker.protocol import Dtype, Environment, Mode, Point, Shape, Skip, Sweep, WorkloadInfo
 
 Side = Literal["gpu", "cpu"]
 
@@ -22,7 +23,25 @@ class MeasuredSweep:
     @property
     def title(self) -> str:
         held = ", held" if self.plan.load == "held" else ""
-        return f"{self.workload.name} in {self.plan.dtype}{held}"
+        return f"{self.workload.name} in {self.plan.dtype}{self._where}{held}"
+
+    @property
+    def _where(self) -> str:
+        """What tells it from another sweep of the same workload."""
+        if not self.plan.axes:
+            return f" at {units.shape(self.plan.shapes[0])}" if len(self.plan.shapes) == 1 else ""
+        is_usual = set(self.plan.axes) == set(self.workload.axes) - self.workload.fixed.keys()
+        return "" if is_usual else f", by {' = '.join(self.plan.axes)}"
+
+    @property
+    def subject(self) -> str:
+        name = self.workload.name if self.workload.kind == "transfer" else self.workload.formula
+        return f"{name} in {self.plan.dtype}"
+
+    @property
+    def has_chosen_shapes(self) -> bool:
+        """Rather than a ladder, which only traces a curve."""
+        return self.plan.load == "burst" and (not self.plan.axes or len(self.plan.shapes) == 1)
 
     @property
     def has_narrow_dtype(self) -> bool:
@@ -33,9 +52,20 @@ class MeasuredSweep:
         return any(v.plain and v.name == point.variant for v in self.workload.variants)
 
 
+class Question(BaseModel):
+    """What a run was started to answer."""
+
+    name: str
+    title: str
+    dtype: Dtype
+    shape: Shape = Field(description="As measured.")
+    shrunk: str | None = Field(default=None, description="What was made smaller to fit, in words.")
+
+
 class Evidence(BaseModel):
     """A run's points, with all that is needed to read them."""
 
+    question: Question | None = None
     environment: Environment | None
     workloads: list[WorkloadInfo]
     sweeps: list[Sweep]
@@ -43,12 +73,20 @@ class Evidence(BaseModel):
     points: list[Point]
 
     def measured_sweeps(self) -> list[MeasuredSweep]:
+        """Those that get findings and charts."""
         workloads = {workload.name: workload for workload in self.workloads}
+        by_sweep = defaultdict(list)
+        for point in self.points:
+            by_sweep[point.sweep].append(point)
         return [
             MeasuredSweep(index, sweep, workloads[sweep.workload], points)
             for index, sweep in enumerate(self.sweeps)
-            if (points := [point for point in self.points if point.sweep == index])
+            if (points := by_sweep[index]) and not sweep.for_forecasts
         ]
+
+
+def transfers_of(evidence: Evidence) -> list[Point]:
+    return [point for point in evidence.points if point.workload in ("upload", "download")]
 
 
 def side_of(mode: Mode) -> Side:

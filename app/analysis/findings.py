@@ -2,31 +2,52 @@
 
 from pydantic import BaseModel, Field
 
-from app.analysis.crossovers import Crossover, find_crossover
-from app.analysis.evidence import Evidence, MeasuredSweep
+from app.analysis.answers import answer
+from app.analysis.answers.facts import Facts
+from app.analysis.bottlenecks import Bottleneck, by_point, find_bottlenecks
+from app.analysis.breakdowns import Breakdown, find_breakdowns
+from app.analysis.crossovers import Crossover, crossovers_of
+from app.analysis.evidence import Evidence, MeasuredSweep, transfers_of
 from app.analysis.holds import find_holds
 from app.analysis.limits import link_under_load
 from app.analysis.peaks import Peak, find_peaks
-from app.analysis.races import find_races
+from app.analysis.races import find_duels, find_races
 from app.analysis.reuse import Reuse, find_reuse
+from app.analysis.roofs import Roof, find_roofs
 from app.analysis.sentences import conditions, races, rates
+from app.analysis.sentences.bottlenecks import about_ridges, about_time
 
 
 class Findings(BaseModel):
-    sentences: list[str] = Field(description="The findings in words, most important first.")
+    answer: list[str] = Field(description="To the run's question, if it has one.")
+    sentences: list[str] = Field(description="The other findings in words, most important first.")
     peaks: list[Peak]
-    crossovers: list[Crossover]
+    crossovers: list[Crossover] = Field(description="Against the CPU, and between rival variants.")
     reuse: list[Reuse] = Field(description="For each shape at which copies lose the race.")
+    roofs: list[Roof]
+    bottlenecks: list[Bottleneck] = Field(description="For each point whose bound can be told.")
+    breakdowns: list[Breakdown] = Field(description="For the plain code at chosen shapes.")
 
 
 def find(evidence: Evidence) -> Findings:
     sweeps, environment = evidence.measured_sweeps(), evidence.environment
     gpu = environment.gpu if environment else None
     link = link_under_load(gpu, sweeps) if gpu else None
-    peaks = find_peaks(sweeps, gpu)
+    # A question's own shape says nothing of what the hardware can do.
+    peaks = find_peaks([s for s in sweeps if s.plan.axes or not evidence.question], gpu)
+    roofs = find_roofs(sweeps, gpu, list(dict.fromkeys(point.dtype for point in evidence.points)))
+    bounds = {sweep.index: find_bottlenecks(sweep, roofs) for sweep in sweeps}
+    parts = {sweep.index: find_breakdowns(sweep, transfers_of(evidence)) for sweep in sweeps}
 
-    words = conditions.about_wrong_results(evidence.skipped)
-    words += conditions.about_disturbances(evidence.points)
+    def about(sweep: MeasuredSweep) -> list[str]:
+        if sweep.workload.kind == "latency":
+            return rates.about_latency(sweep)
+        time = about_time(sweep, parts[sweep.index], bounds[sweep.index])
+        return [*races.about_sweep(sweep), *races.about_duels(sweep), *time]
+
+    warnings = conditions.about_wrong_results(evidence.skipped)
+    warnings += conditions.about_disturbances(evidence.points)
+    words = list(warnings)
     if environment:
         words.append(conditions.about_hardware(environment))
         words += conditions.about_handicaps(environment, link)
@@ -38,29 +59,30 @@ def find(evidence: Evidence) -> Findings:
         if sweep.plan.load == "burst"
         and not (sweep.workload.kind == "transfer" and sweep.workload.name in told_already)
     ]
-    # Arithmetic is where a GPU most often pays, so it leads.
-    leading = [s for s in bursts if s.workload.kind == "compute" and not s.has_narrow_dtype]
-    words += [sentence for sweep in leading for sentence in about_sweep(sweep)]
+    # Products are where a GPU most often pays, so they lead.
+    leading = [s for s in bursts if s.workload.name == "matmul" and not s.has_narrow_dtype]
+    words += [sentence for sweep in leading for sentence in about(sweep)]
     words += rates.Rates(peaks).others()
+    words += about_ridges(roofs)
     words += [rates.about_held(*hold) for hold in find_holds(sweeps)]
     words += races.about_narrow_dtypes(bursts)
     rest = sorted((s for s in bursts if s not in leading), key=lambda s: not s.has_narrow_dtype)
-    words += [sentence for sweep in rest for sentence in about_sweep(sweep)]
+    words += [sentence for sweep in rest for sentence in about(sweep)]
     words += rates.about_missing_peaks(sweeps, peaks)
     words += conditions.about_omissions(evidence.skipped)
-    crossovers = [crossover for sweep in sweeps for crossover in crossovers_of(sweep)]
-    reuse = [each for sweep in sweeps for each in find_reuse(find_races(sweep))]
-    return Findings(sentences=words, peaks=peaks, crossovers=crossovers, reuse=reuse)
 
-
-def crossovers_of(sweep: MeasuredSweep) -> list[Crossover]:
-    return [crossover for race in find_races(sweep) if (crossover := find_crossover(race))]
-
-
-def about_sweep(sweep: MeasuredSweep) -> list[str]:
-    if sweep.workload.kind == "latency":
-        return rates.about_latency(sweep)
-    crossovers, contests = crossovers_of(sweep), find_races(sweep)
-    if any(crossover.smallest < crossover.largest for crossover in crossovers):
-        return [races.about_crossovers(sweep, crossovers, contests)]
-    return races.about_shapes(sweep, contests)
+    bottlenecks, said = [each for found in bounds.values() for each in found], []
+    if evidence.question:
+        # What casts doubt on an answer belongs in it.
+        facts = Facts(evidence.question, gpu, link, sweeps, peaks, roofs, by_point(bottlenecks))
+        said = answer(facts) + warnings
+    return Findings(
+        answer=said,
+        sentences=[sentence for sentence in words if sentence not in said],
+        peaks=peaks,
+        crossovers=[c for s in sweeps for c in crossovers_of([*find_races(s), *find_duels(s)])],
+        reuse=[each for sweep in sweeps for each in find_reuse(find_races(sweep))],
+        roofs=roofs.all,
+        bottlenecks=bottlenecks,
+        breakdowns=[each for found in parts.values() for each in found],
+    )

@@ -77,6 +77,9 @@ def limit_of(quantity: str, gpu: Gpu, link: Link | None) -> float | None:
         case ["memory", *_] if gpu.memory_mhz and gpu.memory_bus_bits:
             return 2 * gpu.memory_mhz * gpu.memory_bus_bits / 8 / 1000
         case ["matmul", "float32" | "float64" as dtype]:
+            doubled = dtype == "float64" and gpu.compute_capability in _FLOAT64_TENSOR_CORES
+            return (limit := _plain_gflops(gpu, dtype)) and limit * (2 if doubled else 1)
+        case ["arithmetic", "float32" | "float64" as dtype]:
             return _plain_gflops(gpu, dtype)
         case ["matmul", dtype]:
             return _tensor_gflops(gpu, dtype)
@@ -93,7 +96,6 @@ def _plain_gflops(gpu: Gpu, dtype: str) -> float | None:
     if not (gpu.compute_capability in _FLOPS_A_CYCLE and gpu.multiprocessors and gpu.sm_mhz):
         return None
     single, double = _FLOPS_A_CYCLE[gpu.compute_capability]
-    double *= 2 if gpu.compute_capability in _FLOAT64_TENSOR_CORES else 1
     return (single if dtype == "float32" else double) * gpu.multiprocessors * gpu.sm_mhz / 1000
 
 

@@ -103,7 +103,7 @@ def _peak(quantity: str, point: Point, sweep: MeasuredSweep, limit: float | None
 def _doubts(peak: Point, sweep: MeasuredSweep) -> list[Doubt]:
     # Had a larger size not been held back, the peak might have been there.
     curve = curves(sweep.points)[peak.variant, peak.mode]
-    from_here = {flag for point in curve if point.bytes >= peak.bytes for flag in point.flags}
+    from_here = {flag for point in curve if _extent(point) >= _extent(peak) for flag in point.flags}
     found: dict[Doubt, bool] = {
         "contended": "contended" in from_here,
         "throttled": "throttled" in from_here,
@@ -119,11 +119,20 @@ def _has_levelled_off(peak: Point, sweep: MeasuredSweep) -> bool:
     unit = unit_of(sweep)
     long_enough = _LONG_ENOUGH_ON_THE_GPU if peak.mode == "kernel" else _LONG_ENOUGH
     # A thin matrix levels off far below the hardware's limit, so only square ones count.
-    curve = [
-        p for p in curves(sweep.points)[peak.variant, peak.mode] if len(set(p.shape.values())) == 1
-    ]
+    curve = [p for p in curves(sweep.points)[peak.variant, peak.mode] if _is_usual(p, sweep)]
     if peak not in curve or curve[-1].seconds < long_enough:
         return False
-    smaller = [p for p in curve if p.bytes * _APART <= peak.bytes]
-    larger = [p for p in curve if p.bytes >= peak.bytes * _APART]
+    smaller = [p for p in curve if _extent(p) * _APART <= _extent(peak)]
+    larger = [p for p in curve if _extent(p) >= _extent(peak) * _APART]
     return bool(larger) or any(rate_of(p, unit) >= _NEARLY * rate_of(peak, unit) for p in smaller)
+
+
+def _is_usual(point: Point, sweep: MeasuredSweep) -> bool:
+    fixed = sweep.workload.fixed
+    is_square = len({n for axis, n in point.shape.items() if axis not in fixed}) == 1
+    return is_square and all(point.shape[axis] >= length for axis, length in fixed.items())
+
+
+def _extent(point: Point) -> int:
+    """Not bytes alone, since some curves add only arithmetic."""
+    return max(point.bytes, point.flops)

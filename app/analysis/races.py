@@ -1,4 +1,4 @@
-"""A race sets a GPU contestant against a CPU contestant at every size that both reached."""
+"""A race sets two contestants against each other at every size that both reached."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -52,24 +52,52 @@ class Race:
     def is_plain(self) -> bool:
         return self.subject.variant != BEST
 
+    @property
+    def names(self) -> tuple[str, str]:
+        if self.against.mode == "cpu":
+            return "the GPU", "the CPU"
+        return self.subject.variant, self.against.variant
+
 
 def find_races(sweep: MeasuredSweep) -> list[Race]:
-    """Plain against plain in each mode, then best against best."""
+    """The GPU against the CPU: plain against plain in each mode, then best against best."""
     if sweep.workload.kind == "latency":
         return []  # It has no size, and nothing for a GPU to win.
     plain = [point for point in sweep.points if sweep.is_plain(point)]
+    fields: list[tuple[list[Point], str | None]] = [(plain, None)]
+    # A sweep that left variants out cannot say which is the best.
+    if not sweep.plan.variants:
+        fields.append((sweep.points, BEST))
     races = []
-    for entrants, name in ((plain, None), (sweep.points, BEST)):
+    for entrants, name in fields:
         cpu = _fastest_by_shape(entrants, "cpu", sweep)
         for mode in RACED_MODES:
-            gpu = _fastest_by_shape(entrants, mode, sweep)
-            if heats := [Heat(gpu[shape], cpu[shape]) for shape in sorted(gpu.keys() & cpu.keys())]:
-                subject, against = (
-                    Contestant(variant=name or point.variant, mode=point.mode, dtype=point.dtype)
-                    for point in (heats[0].subject, heats[0].against)
-                )
-                races.append(Race(sweep, subject, against, heats))
+            races += _race(sweep, _fastest_by_shape(entrants, mode, sweep), cpu, name)
     return races
+
+
+def find_duels(sweep: MeasuredSweep) -> list[Race]:
+    """Each variant against its rival, with the data already on the GPU."""
+
+    def lane(variant: str) -> dict[int, Point]:
+        points = [point for point in sweep.points if point.variant == variant]
+        return _fastest_by_shape(points, "resident", sweep)
+
+    rivals = [(v.name, v.rival) for v in sweep.workload.variants if v.rival]
+    return [race for name, rival in rivals for race in _race(sweep, lane(name), lane(rival))]
+
+
+def _race(
+    sweep: MeasuredSweep, ours: dict[int, Point], theirs: dict[int, Point], name: str | None = None
+) -> list[Race]:
+    """Empty if they have no shape in common."""
+    if not (heats := [Heat(ours[i], theirs[i]) for i in sorted(ours.keys() & theirs.keys())]):
+        return []
+    subject, against = (
+        Contestant(variant=name or point.variant, mode=point.mode, dtype=point.dtype)
+        for point in (heats[0].subject, heats[0].against)
+    )
+    return [Race(sweep, subject, against, heats)]
 
 
 def _fastest_by_shape(points: list[Point], mode: Mode, sweep: MeasuredSweep) -> dict[int, Point]:

@@ -40,12 +40,17 @@ def rough_size(size: float) -> str:
 
 def shape(axes: Shape) -> str:
     if len(axes) == 1:
-        return " ".join(f"{length:,} {name}" for name, length in axes.items())
+        [(name, length)] = axes.items()
+        return f"{length:,} {name}" if name.endswith("s") else f"{name} = {length:,}"
     return " × ".join(f"{length:,}" for length in axes.values())
 
 
 def speed_up(ratio: float) -> str:
     return f"{digits(ratio)}× faster" if ratio >= 1 else f"{digits(1 / ratio)}× slower"
+
+
+def bound(name: str) -> str:
+    return name if name == "underused" else f"{name}-bound"
 
 
 def listed(parts: list[str]) -> str:

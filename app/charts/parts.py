@@ -1,6 +1,7 @@
 """What all charts share: colours, axes, curves with their bands, and safe text."""
 
 import html
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,7 @@ COLOURS: dict[Mode, str] = {
 class Chart:
     title: str
     figure: Json
+    wide: bool = False
 
 
 def text(words: str) -> str:
@@ -120,6 +122,11 @@ def layout(sweep: MeasuredSweep, traces: list[Json], y_title: str, *, log_y: boo
         "xaxis": x_axis,
         "yaxis": y_axis | {"title": {"text": text(y_title)}, "tickformat": ",.9~g"},
     }
+
+
+def decades(title: str, span: tuple[float, float] | None = None) -> Json:
+    axis: Json = {"type": "log", "dtick": 1, "title": {"text": title}, "tickformat": ",.9~g"}
+    return axis | {"range": [math.log10(end) for end in span]} if span else axis
 
 
 def _log_axis(values: list[float], *, crowded_above: float) -> Json:

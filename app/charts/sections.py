@@ -1,14 +1,19 @@
 """Arranges a run's charts in sections, by the kind of each workload."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.analysis.evidence import MeasuredSweep
-from app.analysis.findings import about_sweep
-from app.analysis.races import find_races
+from app.analysis.evidence import Evidence, MeasuredSweep
+from app.analysis.findings import Findings
+from app.analysis.races import find_duels, find_races
+from app.analysis.roofs import Roofs
+from app.analysis.sentences.races import about_duels, about_sweep
+from app.charts.duels import duel_chart
 from app.charts.latency import latency_chart
 from app.charts.parts import Chart
 from app.charts.rates import rate_chart
+from app.charts.roofline import roofline_chart
 from app.charts.speed_ups import speed_up_chart
 from app.glossary import HEADLINES
 from worker.protocol import Kind
@@ -35,10 +40,24 @@ _KINDS: dict[Kind, tuple[str, str]] = {
         "many share it. Solid lines are the plain code.",
     ),
 }
+_SPEED_UP, _DUELS, _ROOFLINE = "Speed-up over the CPU", "One way against another", "Roofline"
 _SPEED_UP_NOTE = (
     "Above the grey line the GPU wins. "
     "A diamond marks a crossover, and its bar how far off that may be."
 )
+_DUELS_NOTE = "Two ways to the same result, with the data already on the GPU."
+_ROOFLINE_NOTE = (
+    "Work that does few FLOPs for each byte is bound by memory, left of the ridge, and the rest by "
+    "arithmetic. Each workload stands at its chosen shape, or else at its fastest beyond the "
+    "cache, in the colour of its mode. Point at one for its bottleneck."
+)
+# The sections that bear a question's answer out.
+_LEADING = {
+    "many_products": (_SPEED_UP,),
+    "tiny_products": (_SPEED_UP, _DUELS),
+    "add_or_matmul": (_ROOFLINE,),
+    "syrk_or_gemm": (_DUELS,),
+}
 
 
 @dataclass(frozen=True)
@@ -57,16 +76,25 @@ class Section:
     panels: list[Panel]
 
 
-def chart_sections(measured: list[MeasuredSweep]) -> list[Section]:
+def chart_sections(evidence: Evidence, findings: Findings) -> list[Section]:
     # Held points are few, and have a table.
-    sweeps = [sweep for sweep in measured if sweep.plan.load == "burst"]
+    sweeps = [sweep for sweep in evidence.measured_sweeps() if sweep.plan.load == "burst"]
+    # A question's own shape is in its answer and its bars, and one point makes a poor chart.
+    curved = [sweep for sweep in sweeps if sweep.plan.axes or not evidence.question]
     sections = [
-        Section(title, note, _rate_panels([s for s in sweeps if s.workload.kind == kind]))
+        Section(title, note, _rate_panels([s for s in curved if s.workload.kind == kind]))
         for kind, (title, note) in _KINDS.items()
     ]
-    arithmetic_first = sorted(sweeps, key=lambda sweep: sweep.workload.kind != "compute")
-    races = [panel for sweep in arithmetic_first if (panel := _race_panel(sweep))]
-    sections.append(Section("Speed-up over the CPU", _SPEED_UP_NOTE, races))
+    in_order = sorted(
+        curved, key=lambda s: (s.workload.name != "matmul", s.workload.kind != "compute")
+    )
+    sections += [
+        Section(_SPEED_UP, _SPEED_UP_NOTE, list(filter(None, map(_race_panel, in_order)))),
+        Section(_DUELS, _DUELS_NOTE, [panel for s in in_order for panel in _duel_panels(s)]),
+        Section(_ROOFLINE, _ROOFLINE_NOTE, _roofline_panels(sweeps, findings)),
+    ]
+    leading = _LEADING.get(evidence.question.name, ()) if evidence.question else ()
+    sections.sort(key=lambda section: section.title not in leading)
     return [section for section in sections if section.panels]
 
 
@@ -85,7 +113,8 @@ def _rate_panels(sweeps: list[MeasuredSweep]) -> list[Panel]:
 
 def _headlines_first(sweep: MeasuredSweep) -> tuple[bool, bool]:
     rules = sweep.workload.peaks
-    return not rules, not any(rule.quantity in HEADLINES for rule in rules)
+    headlines = (rule.quantity.replace("{dtype}", "float32") in HEADLINES for rule in rules)
+    return not any(headlines), not rules
 
 
 def _race_panel(sweep: MeasuredSweep) -> Panel | None:
@@ -99,3 +128,29 @@ def _race_panel(sweep: MeasuredSweep) -> Panel | None:
         if group
     }
     return Panel(sweep.title, charts, about_sweep(sweep)) if charts else None
+
+
+def _duel_panels(sweep: MeasuredSweep) -> list[Panel]:
+    return [
+        Panel(
+            sweep.title,
+            {
+                f"times-{sweep.index}": duel_chart(duel),
+                f"duel-{sweep.index}": speed_up_chart(" against ".join(duel.names), [duel]),
+            },
+            about_duels(sweep),
+        )
+        for duel in find_duels(sweep)
+    ]
+
+
+def _roofline_panels(sweeps: list[MeasuredSweep], findings: Findings) -> list[Panel]:
+    by_dtype = defaultdict(list)
+    for sweep in sweeps:
+        if sweep.workload.kind in ("memory", "compute"):
+            by_dtype[sweep.plan.dtype].append(sweep)
+    return [
+        Panel(dtype, {f"roofline-{dtype}": chart})
+        for dtype, own in sorted(by_dtype.items(), key=lambda item: -len(item[1]))
+        if (chart := roofline_chart(dtype, own, Roofs(findings.roofs), findings.bottlenecks))
+    ]

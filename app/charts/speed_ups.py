@@ -1,4 +1,4 @@
-"""How many times faster the GPU is than the CPU against size, with the crossovers marked."""
+"""How many times faster one contestant is than another, by size, with the crossovers marked."""
 
 from app.analysis import units
 from app.analysis.crossovers import find_crossover
@@ -21,7 +21,8 @@ _BREAK_EVEN: Json = {
 
 def speed_up_chart(title: str, races: list[Race]) -> Chart:
     traces = [trace for race in races for trace in _curve(race)]
-    layout = parts.layout(races[0].sweep, traces, "GPU speed-up, × the CPU", log_y=True)
+    subject, against = races[0].names
+    layout = parts.layout(races[0].sweep, traces, f"Speed-up of {subject}, × {against}", log_y=True)
     return Chart(title, {"data": traces, "layout": layout | {"shapes": [_BREAK_EVEN]}})
 
 
@@ -29,7 +30,7 @@ def _curve(race: Race) -> list[Json]:
     mode = race.subject.mode
     name, crossover = MODES[mode].label, find_crossover(race)
     if crossover and crossover.size:
-        name += f": from {units.rough_size(crossover.size)}"
+        name += f": from {crossover.about}"
     elif crossover:
         name += f": {_VERDICTS[crossover.verdict]}"
     traces = parts.curve(
@@ -38,7 +39,7 @@ def _curve(race: Race) -> list[Json]:
         [parts.x_of(heat.subject, race.sweep) for heat in race.heats],
         [heat.speed_up for heat in race.heats],
         [(heat.at_worst, heat.at_best) for heat in race.heats],
-        [_hover(heat) for heat in race.heats],
+        [_hover(heat, race) for heat in race.heats],
     )
     if crossover and crossover.size and crossover.low and crossover.high:
         diamond = parts.decoration(name) | {
@@ -57,10 +58,10 @@ def _curve(race: Race) -> list[Json]:
     return traces
 
 
-def _hover(heat: Heat) -> str:
+def _hover(heat: Heat, race: Race) -> str:
     lines = [
         units.shape(heat.subject.shape),
-        f"The GPU is {units.speed_up(heat.speed_up)}",
+        f"{units.speed_up(heat.speed_up)} than {race.names[1]}",
         *(
             f"{MODES[point.mode].label}, {point.variant}: {units.duration(point.seconds)}"
             for point in (heat.subject, heat.against)

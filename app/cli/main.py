@@ -45,7 +45,11 @@ def migrate(data_dir: DataDir = None) -> None:
 @cli.command()
 def measure(
     workload: Annotated[
-        str | None, typer.Argument(help="One workload, in place of a suite.")
+        str | None, typer.Argument(help="One workload, or a .py file with a function of your own.")
+    ] = None,
+    question: Annotated[
+        str | None,
+        typer.Option(help="machine, many_products, tiny_products, add_or_matmul or syrk_or_gemm."),
     ] = None,
     suite: Annotated[
         str | None, typer.Option(help="quick, standard or full.", show_default="quick")
@@ -75,12 +79,30 @@ def measure(
     ] = None,
 ) -> None:
     """Measure this machine with no server, print the findings and write a run file."""
-    from app.cli.measure import build_request, measure_here
+    from app.cli.measure import measure_here
+    from app.cli.options import Options
 
     with plain_errors():
         target = {"machine": machine, "gpu": gpu, "label": label, "even_if_busy": even_if_busy}
-        request = build_request(workload, suite, shape or [], dtype or [], load or [], target)
-        measure_here(request, output)
+        options = Options(workload, suite, question, shape or [], dtype or [], load or [], target)
+        measure_here(options, output)
+
+
+@cli.command()
+def forecast(
+    workload: Annotated[str, typer.Argument(help="Such as matmul or gram.")],
+    shape: Annotated[str, typer.Option(help="Such as rows=4000,cols=300 or 4000x300.")],
+    dtype: str = "float32",
+    reuse: Annotated[str, typer.Option(help="Operations for one copy each way.")] = "1",
+    cpu_of: Annotated[str, typer.Option(help="The machine whose CPU races every GPU.")] = "",
+    data_dir: DataDir = None,
+) -> None:
+    """Say whether each GPU is worth it for a shape, from the dashboard's runs."""
+    from app.cli.forecast import print_forecasts
+    from app.forecasts.typed import read_request
+
+    with plain_errors():
+        print_forecasts(read_request(workload, dtype, shape, reuse, cpu_of), data_dir)
 
 
 @cli.command()

@@ -30,7 +30,12 @@ def in_words(seconds: float) -> str:
 
 def _sweep_seconds(sweep: Sweep, with_gpu: bool) -> float:
     workload = WORKLOADS[sweep.workload]
-    modes = [m for variant in workload.variants for m in variant.modes if with_gpu or m == "cpu"]
+    modes = [
+        mode
+        for variant in workload.variants
+        for mode in variant.modes
+        if sweep.covers(variant.name, mode) and (with_gpu or mode == "cpu")
+    ]
     if sweep.load == "held":
         return modes.count("kernel") * len(sweep.shapes) * HELD_SECONDS
     calls = (

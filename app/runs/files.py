@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from app.analysis.evidence import Evidence
+from app.analysis.evidence import Evidence, Question
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -19,6 +19,7 @@ class RunHeading(BaseModel):
     gpu_name: str | None
     label: str
     suite: str | None
+    question: Question | None = None
     measured_at: datetime | None
     finished_at: datetime | None
     error: str | None

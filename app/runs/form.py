@@ -11,11 +11,13 @@ from starlette.datastructures import FormData
 
 from app.analysis import units
 from app.errors import FieldError, field_errors
-from app.runs import operations, planning
+from app.machines import operations as machines
+from app.runs import planning, plans
 from app.runs.estimate import estimate_seconds, in_words
-from app.runs.requests import MAX_SWEEPS, RunRequest, SweepRequest
-from app.runs.sizes import sweeps_from_text
-from worker.protocol import Dtype, Load
+from app.runs.questions import PRESETS, Preset, find_preset_dtype
+from app.runs.requests import MAX_SWEEPS, QuestionRequest, RunRequest, SweepRequest
+from app.runs.sizes import shape_from_text, sweeps_from_text
+from worker.protocol import Dtype, Hardware, Load
 from worker.workloads.base import Workload
 
 CUSTOM = "custom"
@@ -43,17 +45,32 @@ def read_form(session: Session, form: FormData) -> Reading:
     reading = Reading()
     fields = {name: form.get(name) or None for name in ("machine", "gpu", "label", "suite")}
     sweeps = _chosen_sweeps(form, reading) if fields["suite"] == CUSTOM else None
+    preset = PRESETS.get(str(fields["suite"]))
+    question = _chosen_question(preset, form, reading) if preset else None
     with reading.noting():
         request = RunRequest.model_validate(fields | {"even_if_busy": "even_if_busy" in form})
         if reading.errors:
             return reading
-        if sweeps:
-            request = request.model_copy(update={"suite": None, "sweeps": sweeps})
-        plan = planning.plan(request)
-        _, gpu = operations.choose_target(session, request, plan)
+        if sweeps or question:
+            choice = {"suite": None, "sweeps": sweeps, "question": question}
+            request = request.model_copy(update=choice)
+        machine = machines.choose(session, request.machine)
+        plan = plans.plan(request, Hardware.model_validate(machine.hardware))
+        if plan.question:
+            echo = plan.question.shrunk or units.shape(plan.question.shape)
+            reading.echoes[f"shape-{plan.question.name}"] = echo
         reading.request = request
-        reading.estimate = in_words(estimate_seconds(plan, with_gpu=gpu is not None))
+        reading.estimate = in_words(estimate_seconds(plan.sweeps, with_gpu=plan.gpu is not None))
     return reading
+
+
+def _chosen_question(preset: Preset, form: FormData, reading: Reading) -> QuestionRequest | None:
+    name = f"shape-{preset.name}"
+    with reading.noting(name):
+        dtype = find_preset_dtype(preset, str(form.get(f"dtype-{preset.name}", "")))
+        shape = shape_from_text(str(form.get(name, "")), preset.workload, dtype, preset.shape)
+        return QuestionRequest(name=preset.name, dtype=dtype, shape=shape)
+    return None
 
 
 def _chosen_sweeps(form: FormData, reading: Reading) -> list[SweepRequest]:

@@ -10,6 +10,7 @@ from app.machines.operations import all_machines
 from app.machines.schemas import Machine
 from app.runs import operations
 from app.runs.form import Reading, read_form
+from app.runs.questions import PRESETS
 from app.runs.suites import QUICK, SUITES
 from app.service import CurrentService, Service
 from app.templating import render
@@ -69,6 +70,7 @@ def _render(service: Service, form: FormData, reading: Reading, status: int = 20
         reading=reading,
         machines=machines,
         suites=SUITES.values(),
+        presets=PRESETS.values(),
         workloads=WORKLOADS.values(),
         dtypes=get_args(Dtype),
     )

@@ -1,6 +1,7 @@
 """Submitting, cancelling and storing runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from uuid import UUID
 
 from sqlalchemy.orm import Session
@@ -8,60 +9,50 @@ from sqlalchemy.orm import Session
 from app.database import now
 from app.errors import ConflictError
 from app.machines import operations as machines
-from app.machines.tables import MachineRow
-from app.runs import planning, queries
+from app.runs import plans, queries
 from app.runs.files import RunFile, RunHeading
+from app.runs.plans import Plan
 from app.runs.requests import RunRequest
 from app.runs.schemas import Run, Source
 from app.runs.tables import AttemptRow, PointRow, RunRow
 from app.service import Service
-from worker.protocol import Gpu, Hardware, Point, Sweep
+from worker.protocol import Hardware, Point, Sweep
 
 
 def submit(service: Service, request: RunRequest) -> Run:
-    return _enqueue(service, request, planning.plan(request))
+    return _enqueue(service, request, partial(plans.plan, request))
 
 
 def run_again(service: Service, run_id: UUID) -> Run:
     with service.database.read() as session:
-        old = queries.get(session, run_id)
-        if old.source != "measured":
-            raise ConflictError("This run was measured elsewhere, so it cannot be run again here.")
-        request = RunRequest(
-            machine=old.machine,
-            gpu=old.gpu_uuid or "none",
-            label=old.label,
-            suite=old.suite,
-            even_if_busy=old.even_if_busy,
-        )
-        sweeps = [Sweep.model_validate(sweep) for sweep in old.sweeps]
-    return _enqueue(service, request, sweeps)
-
-
-def choose_target(
-    session: Session, request: RunRequest, sweeps: list[Sweep]
-) -> tuple[MachineRow, Gpu | None]:
-    machine = machines.choose(session, request.machine)
-    return machine, planning.choose_gpu(
-        Hardware.model_validate(machine.hardware), request.gpu, sweeps
+        row = queries.get(session, run_id)
+        old, sweeps = Run.of(row, None), [Sweep.model_validate(sweep) for sweep in row.sweeps]
+    if old.source != "measured":
+        raise ConflictError("This run was measured elsewhere, so it cannot be run again here.")
+    request = RunRequest(
+        machine=old.machine, label=old.label, suite=old.suite, even_if_busy=old.even_if_busy
     )
+    as_before = partial(plans.plan_of, sweeps, wanted=old.gpu_uuid or "none", question=old.question)
+    return _enqueue(service, request, as_before)
 
 
-def _enqueue(service: Service, request: RunRequest, sweeps: list[Sweep]) -> Run:
+def _enqueue(service: Service, request: RunRequest, plan_for: Callable[[Hardware], Plan]) -> Run:
     with service.database.write() as session:
-        machine, gpu = choose_target(session, request, sweeps)
+        machine = machines.choose(session, request.machine)
+        plan = plan_for(Hardware.model_validate(machine.hardware))
         row = RunRow(
             status="queued",
             source="measured",
             machine_id=machine.id,
             machine=machine.name,
-            gpu_uuid=gpu.uuid if gpu else None,
-            gpu_name=gpu.name if gpu else None,
+            gpu_uuid=plan.gpu.uuid if plan.gpu else None,
+            gpu_name=plan.gpu.name if plan.gpu else None,
             label=request.label or "",
             suite=request.suite or None,
+            question=plan.question.model_dump() if plan.question else None,
             even_if_busy=request.even_if_busy,
-            sweeps=[sweep.model_dump() for sweep in sweeps],
-            workloads=[workload.model_dump() for workload in planning.describe_workloads(sweeps)],
+            sweeps=[sweep.model_dump() for sweep in plan.sweeps],
+            workloads=[workload.model_dump() for workload in plan.workloads],
         )
         session.add(row)
         session.flush()

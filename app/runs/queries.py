@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time
 from uuid import UUID
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, func, select, true
 from sqlalchemy.orm import Session
 
 from app.errors import FieldError, NotFoundError
@@ -62,12 +62,13 @@ def list_points(session: Session, run: RunRow, query: PointFilter) -> Page[Point
     return page_of(rows, query.limit, cursor=lambda row: row.position, item=_point)
 
 
-def run_file(session: Session, run: RunRow) -> RunFile:
+def run_file(session: Session, run: RunRow, *, workloads: list[str] | None = None) -> RunFile:
+    points = _points_of(run).where(PointRow.workload.in_(workloads) if workloads else true())
     return RunFile(
         **dict(Run.of(run, None)),
         workloads=run.workloads,
         sweeps=run.sweeps,
-        points=[_point(row) for row in session.scalars(_points_of(run))],
+        points=[_point(row) for row in session.scalars(points)],
     )
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from app.text import Keyword, Line, fold
 from worker.protocol import Load
 
-MAX_SWEEPS = 32
+MAX_SWEEPS = 64
 MAX_SHAPES = 64
 
 
@@ -48,10 +48,21 @@ class SweepRequest(BaseModel):
         description="Left out, the axes that `shape` does not fix, or all.",
     )
     shape: dict[Keyword, Whole] | None = None
+    variants: list[Keyword] | None = Field(default=None, min_length=1, description="Left out, all.")
+
+
+class QuestionRequest(BaseModel):
+    """Left out, the shape and dtype are the question's own."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: Keyword
+    dtype: Keyword | None = None
+    shape: dict[Keyword, Whole] | None = None
 
 
 class RunRequest(BaseModel):
-    """Give `suite` or `sweeps`."""
+    """Give `suite`, `question` or `sweeps`."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -67,4 +78,5 @@ class RunRequest(BaseModel):
         default=False, description="Start without waiting for other programs to leave the GPU."
     )
     suite: Keyword | None = None
+    question: QuestionRequest | None = None
     sweeps: list[SweepRequest] | None = Field(default=None, min_length=1, max_length=MAX_SWEEPS)

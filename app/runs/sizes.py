@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from app.errors import FieldError
 from app.runs.numbers import BYTES, FAR_TOO_LARGE, UnreadableError, quantity, whole_number, words
-from app.runs.planning import plan_sweep
+from app.runs.planning import checked, plan_sweep
 from app.runs.requests import MAX_SHAPES, SweepRequest
 from worker.protocol import Dtype, Load, Shape
 from worker.workloads.base import Workload
@@ -23,7 +23,7 @@ def sweeps_from_text(
     except UnreadableError as error:
         raise FieldError("sizes", str(error)) from None
     sizes = [item for item in items if isinstance(item, int)]
-    shapes = [item for item in items if isinstance(item, dict)]
+    shapes = [workload.fixed | item for item in items if isinstance(item, dict)]
     sweeps = []
     if sizes or not shapes:
         sweeps.append(
@@ -36,12 +36,41 @@ def sweeps_from_text(
     return sweeps
 
 
-def _read(text: str, workload: Workload, dtype: Dtype) -> list[int | Shape]:
+def shape_from_text(
+    text: str, workload: Workload, dtype: Dtype, usual: Shape | None = None
+) -> Shape:
+    """Exactly one. Axes that the text does not give keep their `usual` lengths."""
+    try:
+        items = _read(text, workload, dtype)
+    except UnreadableError as error:
+        raise FieldError("shape", str(error)) from None
+    if len(items) > 1 or not (items or usual):
+        raise FieldError("shape", f"Give one shape, as {' × '.join(workload.axes)}.")
+    item = items[0] if items else {}
+    given = dict.fromkeys(workload.sized_axes, item) if isinstance(item, int) else item
+    return checked(workload.fixed | (usual or {}) | given, workload, dtype, "shape")
+
+
+def counts_from_text(text: str, *, small_sizes: bool = True) -> list[int]:
+    """Plain whole numbers, with no bytes or shapes."""
+    try:
+        return [
+            whole_number(w.removeprefix("size=")) for w in _words(text, small_sizes=small_sizes)
+        ]
+    except UnreadableError as error:
+        raise FieldError("shape", str(error)) from None
+
+
+def _words(text: str, *, small_sizes: bool) -> list[str]:
     if len(text) > MAX_CHARACTERS:
         raise UnreadableError(f"Use at most {MAX_CHARACTERS:,} characters.")
+    return words(text, small_sizes=small_sizes)
+
+
+def _read(text: str, workload: Workload, dtype: Dtype) -> list[int | Shape]:
     items: list[int | Shape] = []
     named: Shape = {}
-    for word in words(text, small_sizes=len(workload.axes) > 1):
+    for word in _words(text, small_sizes=len(workload.axes) > 1):
         axis, _, value = word.rpartition("=")
         if not axis:
             items.append(_item(value, workload, dtype))

@@ -37,6 +37,7 @@ class RunRow(Table):
     batch_id: Mapped[UUID | None]
     label: Mapped[str]
     suite: Mapped[str | None]
+    question: Mapped[dict[str, Any] | None]
     even_if_busy: Mapped[bool] = mapped_column(default=False, server_default=false())
     sweeps: Mapped[list[Any]]
     workloads: Mapped[list[Any]]
@@ -96,5 +97,7 @@ class PointRow(Table):
     rounds: Mapped[list[Any]]
     flops: Mapped[int] = mapped_column(BigInteger)
     bytes: Mapped[int] = mapped_column(BigInteger)
+    input_bytes: Mapped[int | None] = mapped_column(BigInteger)
+    output_bytes: Mapped[int | None] = mapped_column(BigInteger)
     flags: Mapped[list[Any]]
     telemetry: Mapped[dict[str, Any] | None]

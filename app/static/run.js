@@ -1,6 +1,7 @@
 // A run's page: follows links to a chart, and keeps up with the run while it is live.
 
 import { drawCharts, forgetCharts, showPanel } from "./charts.js";
+import { part, pause } from "./live.js";
 
 const status = document.getElementById("status");
 const results = document.getElementById("results");
@@ -18,14 +19,8 @@ function followLink() {
   target?.scrollIntoView();
 }
 
-async function part(name) {
-  const response = await fetch(`${location.pathname}/${name}`);
-  if (!response.ok) throw new Error(response.statusText);
-  return response.text();
-}
-
 async function refreshResults() {
-  const html = await part("results");
+  const html = await part(`${location.pathname}/results`);
   const open = [...results.querySelectorAll(".panel:not([hidden]) figure")].map((f) => f.id);
   forgetCharts();
   results.innerHTML = html;
@@ -36,10 +31,10 @@ async function refreshResults() {
 async function keepUp() {
   let pointsShown = state().points;
   while (state().active === "true") {
-    await new Promise((resolve) => setTimeout(resolve, 1000));
+    await pause();
     let answered = true;
     try {
-      status.innerHTML = await part("status");
+      status.innerHTML = await part(`${location.pathname}/status`);
       if (state().active === "false") return location.reload();
       if (state().points !== pointsShown) {
         await refreshResults();

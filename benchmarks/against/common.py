@@ -19,6 +19,8 @@ from worker.protocol import Dtype, Mode, Point
 from worker.workloads import WORKLOADS
 from worker.workloads.base import Workload
 
+HEADER = "| | Breakeven | Peer | Result | Target | |\n|---|---|---|---|---|---|"
+
 
 class MissingPeerError(Exception):
     pass
@@ -75,7 +77,7 @@ class Setting:
         self.devices = Devices(CpuDevice(found.cpu), GpuDevice(found.gpus[0]))
 
     def describe(self) -> str:
-        found = environment.describe(self.devices, [])
+        found = environment.describe(self.devices, {})
         versions = ", ".join(f"{name} {version}" for name, version in found.software.items())
         return (
             f"{self.devices.gpu.info.name}; {found.cpu.name}, {found.cpu.cores} cores; {versions}"

@@ -1,18 +1,25 @@
 """Where the GPU wins, and how long each side takes."""
 
+from itertools import groupby
+
 from app.analysis import units
-from app.analysis.crossovers import Crossover
+from app.analysis.crossovers import Crossover, crossovers_of
 from app.analysis.evidence import MeasuredSweep
-from app.analysis.races import BEST, Heat, Race
+from app.analysis.races import BEST, Heat, Race, find_duels, find_races
 from app.analysis.reuse import Reuse, find_reuse
 from worker.protocol import Mode, Point, Shape
 
-_WAYS: dict[Mode, str] = {
+WAYS: dict[Mode, str] = {
+    "cpu": "on the CPU",
     "kernel": "on the GPU alone",
     "resident": "with the data already on the GPU",
     "pinned": "with pinned copies",
     "pageable": "with pageable copies",
 }
+
+
+def opening(mode: Mode) -> str:
+    return WAYS[mode][0].upper() + WAYS[mode][1:]
 
 
 def about_narrow_dtypes(sweeps: list[MeasuredSweep]) -> list[str]:
@@ -25,12 +32,39 @@ def about_narrow_dtypes(sweeps: list[MeasuredSweep]) -> list[str]:
     ]
 
 
-def about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover], races: list[Race]) -> str:
+def about_sweep(sweep: MeasuredSweep) -> list[str]:
+    races = find_races(sweep)
+    crossovers = crossovers_of(races)
+    if any(crossover.smallest < crossover.largest for crossover in crossovers):
+        return [_about_crossovers(sweep, crossovers, races)]
+    return _about_shapes(sweep, races)
+
+
+def about_duels(sweep: MeasuredSweep) -> list[str]:
+    sentences = []
+    for duel in find_duels(sweep):
+        name, rival = duel.subject.variant, duel.against.variant
+        if len(duel.heats) > 1 and (crossovers := crossovers_of([duel])):
+            sentences.append(f"{_about(sweep)}, {_race(name, rival, crossovers, sweep)}")
+            continue
+        sentences += [
+            f"For {sweep.subject} at {units.shape(heat.subject.shape)} on the GPU, {name} takes "
+            f"{units.duration(heat.subject.seconds)} and {rival} "
+            f"{units.duration(heat.against.seconds)} ({name} is {outcome(heat)})."
+            for heat in duel.heats
+        ]
+    return sentences
+
+
+def _about(sweep: MeasuredSweep) -> str:
+    fixed = [f"{a} = {n:,}" for a, n in sweep.plan.shapes[0].items() if a not in sweep.plan.axes]
+    return f"For {sweep.subject}" + (f" with {units.listed(fixed)}" if fixed else "")
+
+
+def _about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover], races: list[Race]) -> str:
     """The race that the reader's own code would run, then best against best if that differs."""
     plain = [c for c in crossovers if c.subject.variant != BEST]
     best = [c for c in crossovers if c.subject.variant == BEST]
-    fixed = {a: n for a, n in sweep.plan.shapes[0].items() if a not in sweep.plan.axes}
-    where = f" with {units.listed([f'{a} = {n:,}' for a, n in fixed.items()])}" if fixed else ""
     parts = []
     if plain:
         # Just below a crossover a second operation always wins, which is not worth saying.
@@ -38,9 +72,9 @@ def about_crossovers(sweep: MeasuredSweep, crossovers: list[Crossover], races: l
         lost = [r for r in _plain_reuse(races) if r.shape == ends[r.subject.mode]]
         reuse = _about_reuse([r for r in lost if r.shape == lost[-1].shape], name_shape=True)
         parts.append(_race("plain CuPy", _numpy("plain NumPy", sweep), plain, sweep) + reuse)
-    if len(plain) != len(best) or not all(map(_agree, plain, best)):
+    if best and (len(plain) != len(best) or not all(map(_agree, plain, best))):
         parts.append(_race("the GPU", _numpy("the CPU", sweep), best, sweep))
-    return f"For {_subject(sweep)}{where}, " + " Best against best, ".join(parts)
+    return f"{_about(sweep)}, " + " Best against best, ".join(parts)
 
 
 def _plain_reuse(races: list[Race]) -> list[Reuse]:
@@ -51,7 +85,10 @@ def _about_reuse(at_one_shape: list[Reuse], *, name_shape: bool = False) -> str:
     if not at_one_shape:
         return ""
     where = f"At {units.shape(at_one_shape[0].shape)}, if" if name_shape else "If"
-    ways = [f"{reuse.subject.mode} copies {_payback(reuse)}" for reuse in at_one_shape]
+    alike = groupby(at_one_shape, key=_payback)
+    ways = [
+        f"{' and '.join(r.subject.mode for r in group)} copies {words}" for words, group in alike
+    ]
     return f" {where} the data stays on the GPU for more work, {units.listed(ways)}."
 
 
@@ -79,15 +116,17 @@ def _agree(one: Crossover, other: Crossover) -> bool:
 def _race(subject: str, against: str, crossovers: list[Crossover], sweep: MeasuredSweep) -> str:
     def size(text: str) -> str:
         axes = sweep.plan.axes
-        return f"{text} {axes[0]}" if len(sweep.workload.axes) == 1 else " = ".join([*axes, text])
+        is_a_count = len(sweep.workload.axes) == 1 and axes[0].endswith("s")
+        return f"{text} {axes[0]}" if is_a_count else " = ".join([*axes, text])
 
     wins: list[str] = []
     others = []
     for crossover in crossovers:
-        way = _WAYS[crossover.subject.mode]
+        way = WAYS[crossover.subject.mode]
         if crossover.size:
-            estimate = units.rough_size(crossover.size)
-            wins.append(f"from about {estimate if wins else size(estimate)} {way}")
+            wins.append(f"from about {crossover.about if wins else size(crossover.about)} {way}")
+        elif crossover.verdict == "always" and wins and wins[-1].startswith(("from the", "like")):
+            wins.append(f"likewise {way}")
         elif crossover.verdict == "always":
             wins.append(
                 f"from the smallest size measured ({size(f'{crossover.smallest:,}')}) {way}"
@@ -104,7 +143,7 @@ def _race(subject: str, against: str, crossovers: list[Crossover], sweep: Measur
     )
 
 
-def about_shapes(sweep: MeasuredSweep, races: list[Race]) -> list[str]:
+def _about_shapes(sweep: MeasuredSweep, races: list[Race]) -> list[str]:
     """How long the plain code takes: at each listed shape, or else at the largest size."""
     plain = [point for point in sweep.points if sweep.is_plain(point)]
     heats = [heat for race in races if race.is_plain for heat in race.heats]
@@ -118,25 +157,25 @@ def about_shapes(sweep: MeasuredSweep, races: list[Race]) -> list[str]:
 
 
 def _about_shape(shape: Shape, sweep: MeasuredSweep, plain: list[Point], heats: list[Heat]) -> str:
-    against_cpu = {h.subject.mode: f" ({_outcome(h)})" for h in heats if h.subject.shape == shape}
+    against_cpu = {h.subject.mode: f" ({outcome(h)})" for h in heats if h.subject.shape == shape}
     times = {p.mode: units.duration(p.seconds) for p in plain if p.shape == shape}
     takes = [f"{_numpy('NumPy', sweep)} takes {times.pop('cpu')}"] if "cpu" in times else []
     if times:
-        ways = [f"{time} {_WAYS[mode]}{against_cpu.get(mode, '')}" for mode, time in times.items()]
+        ways = [f"{time} {WAYS[mode]}{against_cpu.get(mode, '')}" for mode, time in times.items()]
         takes.append(f"CuPy takes {units.listed(ways)}")
-    return f"For {_subject(sweep)} at {units.shape(shape)}, {'; '.join(takes)}."
+    return f"For {sweep.subject} at {units.shape(shape)}, {'; '.join(takes)}."
 
 
 def _numpy(name: str, sweep: MeasuredSweep) -> str:
     return f"{name} in float32" if sweep.has_narrow_dtype else name
 
 
-def _subject(sweep: MeasuredSweep) -> str:
-    name = sweep.workload.name if sweep.workload.kind == "transfer" else sweep.workload.formula
-    return f"{name} in {sweep.plan.dtype}"
-
-
-def _outcome(heat: Heat) -> str:
+def outcome(heat: Heat) -> str:
     return (
         "too close to call" if heat.at_worst <= 1 <= heat.at_best else units.speed_up(heat.speed_up)
     )
+
+
+def compared(heat: Heat, against: str) -> str:
+    is_close = heat.at_worst <= 1 <= heat.at_best
+    return f"about as fast as {against}" if is_close else f"{outcome(heat)} than {against}"

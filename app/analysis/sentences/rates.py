@@ -18,6 +18,16 @@ class Rates:
     def __init__(self, peaks: list[Peak]) -> None:
         self._found = {(p.quantity, p.side): p for p in peaks if p.load == "burst"}
 
+    def in_brief(self, side: Side) -> str:
+        products = self._listed(*((f"matmul_{d}", side, f"in {d}") for d in ("float64", "float32")))
+        parts = {
+            "multiplies matrices at": products,
+            "moves": self._listed(("memory", side, "in its own memory")),
+            "takes in": self._listed(("upload", side, "from the host")),
+        }
+        feats = [f"{verb} {rest}" for verb, rest in parts.items() if rest]
+        return f"Its {side.upper()} {units.listed(feats)}." if feats else ""
+
     def headlines(self, link: Link | None) -> list[str]:
         return _sentences(
             ("Memory moves", self._both_sides("memory")),
@@ -29,6 +39,9 @@ class Rates:
 
     def others(self) -> list[str]:
         narrow = self._listed(*((f"matmul_{dtype}", "gpu", f"in {dtype}") for dtype in _NARROW))
+        plain = self._listed(
+            *((f"arithmetic_{d}", "gpu", f"in {d}") for d in ("float64", "float32"))
+        )
         return _sentences(
             ("With less precision, the GPU’s products reach", narrow),
             (
@@ -36,6 +49,7 @@ class Rates:
                 self._copies("_pageable"),
             ),
             ("Reading alone moves", self._both_sides("memory_read")),
+            ("Without tensor cores, the GPU’s arithmetic reaches", plain),
         )
 
     def _listed(self, *parts: tuple[str, Side, str]) -> str:

@@ -1,0 +1,85 @@
+"""Why does A + B reach so few of the GFLOPS of A @ B, and what would help?"""
+
+from app.analysis import units
+from app.analysis.answers.facts import Facts
+from app.analysis.evidence import Side
+from app.analysis.races import Heat
+from app.analysis.sentences.races import opening, outcome
+from worker.protocol import Mode, Point
+
+_CODE: dict[Side, tuple[str, Mode]] = {"gpu": ("cupy", "kernel"), "cpu": ("numpy", "cpu")}
+
+
+def answer(facts: Facts) -> list[str]:
+    if not facts.gpu:
+        return [*_contrast(facts, "cpu"), _ridge(facts, "cpu"), _fusing(facts)]
+    return [
+        *_contrast(facts, "gpu"),
+        _ridge(facts, "gpu"),
+        _fusing(facts),
+        _copies(facts),
+        *_contrast(facts, "cpu")[1:],
+    ]
+
+
+def _contrast(facts: Facts, side: Side) -> list[str]:
+    """The reason, and then the figures."""
+    variant, mode = _CODE[side]
+    add, multiply, product = (facts.point(w, variant, mode) for w in ("add", "multiply", "matmul"))
+    if not product:  # A CPU may have had time only for smaller ones.
+        smaller = [p for sweep in facts.ladders("matmul") for p in sweep.points if p.mode == mode]
+        product = max(smaller, key=lambda point: point.flops, default=None)
+    if not (add and product):
+        return []
+    reason = (
+        f"A + B does {units.digits(add.flops / add.bytes)} FLOPs for each byte that it moves, and "
+        f"A @ B does {units.digits(product.flops / product.bytes)}."
+    )
+    bounds = [found.bound for point in (add, product) if (found := facts.bottleneck(point))]
+    if bounds == ["memory", "compute"]:
+        reason = f"Because memory binds the sum, and arithmetic the product. {reason}"
+    same = f" (A * B: {_gflops(multiply)})" if multiply else ""
+    figures = (
+        f"{opening(mode)}, A + B reaches {_gflops(add)}{same}, which is "
+        f"{units.rate(add.gbps, 'GB/s')}{_standing(facts, add)}. A @ B at "
+        f"{units.shape(product.shape)} reaches {_gflops(product)}{_standing(facts, product)}."
+    )
+    return [reason, figures]
+
+
+def _gflops(point: Point) -> str:
+    return units.rate(point.gflops, "GFLOPS")
+
+
+def _standing(facts: Facts, point: Point) -> str:
+    if not (found := facts.bottleneck(point)):
+        return ""
+    share = f", at {found.share_of_roof:.0%} of its roof" if found.share_of_roof else ""
+    return f": {units.bound(found.bound)}{share}"
+
+
+def _ridge(facts: Facts, side: Side) -> str:
+    roof = facts.roofs.get(side, "matmul", facts.question.dtype)
+    if not (roof and roof.ridge):
+        return ""
+    return f"In {roof.dtype} the bound changes at {units.digits(roof.ridge)} FLOPs a byte."
+
+
+def _fusing(facts: Facts) -> str:
+    mode: Mode = "resident" if facts.gpu else "cpu"
+    separate = facts.point("expression", "separate", mode)
+    better = facts.point("expression", "fused" if facts.gpu else "all_cores", mode)
+    if not (separate and better):
+        return ""
+    way = "fused into one kernel" if facts.gpu else "in blocks that stay in the cache, on all cores"
+    return (
+        f"What helps is fewer passes over memory. {facts.listed('expression')[0].workload.formula} "
+        f"takes {units.duration(separate.seconds)} as five calls, and "
+        f"{units.duration(better.seconds)} {way}: {outcome(Heat(better, separate))}."
+    )
+
+
+def _copies(facts: Facts) -> str:
+    if not (add := facts.point("add", "cupy", "pinned")):
+        return ""
+    return f"With pinned copies each way, A + B falls to {_gflops(add)}{_standing(facts, add)}."

@@ -1,0 +1,77 @@
+"""Why is syrk slower than gemm for a long, thin A, and from where does it win?"""
+
+from itertools import permutations, takewhile
+
+from app.analysis import units
+from app.analysis.answers.facts import Facts
+from app.analysis.evidence import MeasuredSweep, curves
+from app.analysis.races import Heat
+from app.analysis.sentences.races import about_duels, compared, outcome
+from worker.protocol import Point
+
+_TILE = 32
+# A curve is flat if it stays within this factor while its work grows a hundredfold.
+_FLAT, _FAR = 1.6, 100
+_NEIGHBOURS = 1.04
+_WORTH_SAYING = 1.15
+
+
+def answer(facts: Facts) -> list[str]:
+    sentences = [_at_the_shape(facts)]
+    for sweep in facts.ladders("gram"):
+        sentences += [_flatness(sweep), *about_duels(sweep), _tiles(sweep)]
+    if cpu := facts.point("gram", "numpy", "cpu"):
+        sentences.append(
+            f"NumPy turns A.T @ A into syrk by itself, and takes {units.duration(cpu.seconds)} at "
+            f"{units.shape(cpu.shape)} on the CPU."
+        )
+    return sentences
+
+
+def _at_the_shape(facts: Facts) -> str:
+    syrk, gemm = (facts.point("gram", variant, "resident") for variant in ("syrk", "gemm"))
+    if not (syrk and gemm):
+        return ""
+    text = (
+        f"At {units.shape(syrk.shape)}, syrk takes {units.duration(syrk.seconds)} with its "
+        f"mirroring and gemm {units.duration(gemm.seconds)}, so syrk is "
+        f"{compared(Heat(syrk, gemm), 'gemm')}, with {syrk.flops / gemm.flops:.0%} of the FLOPs."
+    )
+    found = facts.bottleneck(syrk)
+    if syrk.seconds > gemm.seconds and found and found.bound == "underused" and found.share_of_roof:
+        share = units.digits(100 * found.share_of_roof)
+        return f"Because syrk leaves the GPU underused, at {share}% of its nearer roof. {text}"
+    return text
+
+
+def _flatness(sweep: MeasuredSweep) -> str:
+    curve = curves(sweep.points).get(("syrk", "resident"), [])
+    flat = list(takewhile(lambda point: point.seconds <= _FLAT * curve[0].seconds, curve))
+    if not flat or flat[-1].flops < _FAR * flat[0].flops:
+        return ""
+    times = [point.seconds for point in flat]
+    return (
+        f"From {flat[0].size} to {flat[-1].size} columns its work grows "
+        f"{units.rough_size(flat[-1].flops / flat[0].flops)} times, yet it stays within "
+        f"{units.duration(min(times))} to {units.duration(max(times))}. So the long side sets its "
+        "time, and a thin result gives most of the GPU nothing to do."
+    )
+
+
+def _tiles(sweep: MeasuredSweep) -> str:
+    clauses = []
+    for (variant, _), curve in curves(sweep.points).items():
+        pairs = [Heat(off, on) for off, on in permutations(curve, 2) if _straddle(off, on)]
+        worst = min(pairs, key=lambda heat: heat.speed_up, default=None)
+        if worst and worst.at_best < 1 / _WORTH_SAYING:
+            clauses.append(
+                f"{variant} is {outcome(worst)} at {worst.subject.size:,} columns than at "
+                f"{worst.against.size:,}"
+            )
+    return f"Multiples of {_TILE} matter: {units.listed(clauses)}." if clauses else ""
+
+
+def _straddle(off: Point, on: Point) -> bool:
+    one, other = off.shape["cols"], on.shape["cols"]
+    are_close = max(one, other) <= _NEIGHBOURS * min(one, other)
+    return are_close and one % _TILE != 0 and other % _TILE == 0

@@ -1,0 +1,93 @@
+"""Why is a chain of tiny products so much slower on a GPU?"""
+
+from app.analysis import units
+from app.analysis.answers.facts import Facts
+from app.analysis.crossovers import find_crossover
+from app.analysis.races import Heat, find_races
+from app.analysis.sentences.races import compared
+from app.analysis.sentences.rates import about_latency
+from worker.protocol import Gpu, Mode, Point
+
+_LIBRARIES = (
+    "Overhead depends on the library. One user of OpenCV reported 900 µs a call on the GPU, and "
+    "0.5 ms in all for 1,024 such steps compiled for the CPU."
+)
+
+
+def answer(facts: Facts) -> list[str]:
+    cpu, loop = (facts.point("row_chain", "loop", mode) for mode in ("cpu", "resident"))
+    fused = facts.point("row_chain", "fused", "resident")
+    if not (cpu or loop):
+        return []
+    return [
+        _loops(facts, cpu, loop),
+        _occupancy(facts.gpu, facts.question.shape["n"]),
+        *(sentence for sweep in facts.ladders("launch") for sentence in about_latency(sweep)),
+        _fusing(fused, loop, cpu),
+        _crossover(facts),
+        _batching(facts),
+        _LIBRARIES,
+    ]
+
+
+def _loops(facts: Facts, cpu: Point | None, loop: Point | None) -> str:
+    steps = facts.question.shape["steps"]
+    times = [
+        f"{units.duration(p.seconds)} in {name} ({units.duration(p.seconds / steps)} a step)"
+        for name, p in (("CuPy", loop), ("NumPy", cpu))
+        if p
+    ]
+    text = f"The loop of {units.count(steps, 'step')} takes {units.listed(times)}"
+    if not (cpu and loop):
+        return f"{text}."
+    heat, found = Heat(loop, cpu), facts.bottleneck(loop)
+    text += f", so the GPU is {compared(heat, 'the CPU')}."
+    if heat.speed_up < 1 and found and found.bound == "launch":
+        return f"Because each step pays for three calls, and gives the GPU almost no work. {text}"
+    return text
+
+
+def _occupancy(gpu: Gpu | None, outputs: int) -> str:
+    if not (gpu and gpu.threads) or outputs >= gpu.threads:
+        return ""
+    return (
+        f"At a thread each, a step’s {units.count(outputs, 'output')} can occupy "
+        f"{units.digits(100 * outputs / gpu.threads)}% of the GPU’s {gpu.threads:,} threads."
+    )
+
+
+def _fusing(fused: Point | None, loop: Point | None, cpu: Point | None) -> str:
+    if not fused:
+        return ""
+    against = [
+        compared(Heat(fused, other), f"the {name} loop")
+        for name, other in (("CuPy", loop), ("NumPy", cpu))
+        if other
+    ]
+    text = f"Fused into one kernel, the same chain takes {units.duration(fused.seconds)}"
+    return f"{text}: {units.listed(against)}." if against else f"{text}."
+
+
+def _crossover(facts: Facts) -> str:
+    races = (race for s in facts.ladders("row_chain") for race in find_races(s) if race.is_plain)
+    if not (found := next(filter(None, map(find_crossover, races)), None)):
+        return ""
+    if found.size:
+        return f"The CuPy loop beats NumPy’s once B is about {found.about} × {found.about}."
+    state = "wins with every B" if found.verdict == "always" else "takes no clear lead with any B"
+    return f"The CuPy loop {state} up to {found.largest:,} × {found.largest:,}, the largest raced."
+
+
+def _batching(facts: Facts) -> str:
+    sides: dict[str, tuple[str, Mode]] = {"GPU": ("cupy", "resident"), "CPU": ("numpy", "cpu")}
+    times = [
+        f"{units.duration(point.seconds)} on the {side}"
+        for side, (variant, mode) in sides.items()
+        if (point := facts.point("matmul", variant, mode))
+    ]
+    if not times:
+        return ""
+    return (
+        "Batching computes something else, since B would never change. Where that will do, one "
+        f"matmul of all the rows takes {units.listed(times)}."
+    )

@@ -1,0 +1,1 @@
+"""How long a shape that nobody has measured would take, and which side would win."""

@@ -1,0 +1,87 @@
+"""A forecast in words. It never passes for a measurement."""
+
+from app.analysis import units
+from app.analysis.forecasts.outlook import ModeTime, Outlook, Problem
+from app.analysis.sentences.races import WAYS, opening
+
+_GAPS = {
+    "never_measured": "{work} has never been measured {where}. The standard suite covers it.",
+    "far": "Not measured near here: {work} has no points close to this shape {where}.",
+    "odd_shape": (
+        "Not measured near here: in {dtype}, a length that is no multiple of 8 can run many "
+        "times slower than its neighbours."
+    ),
+}
+
+
+def about_outlook(problem: Problem, outlook: Outlook) -> list[str]:
+    known = {time.mode: time for time in outlook.times if time.seconds}
+    sentences = []
+    if outlook.fits is False:
+        needed = units.size_in_bytes(outlook.gpu_bytes)
+        sentences.append(f"It needs {needed}, which does not fit in this GPU’s memory.")
+    if known:
+        label = "Measured" if outlook.basis == "measured" else "Forecast"
+        count = f" for {problem.reuse:,} operations on the same data" if problem.reuse > 1 else ""
+        sentences.append(f"{label}{count}: {_outcomes(outlook.times)}.")
+    if "cpu" in known and problem.cpu_dtype != problem.dtype:
+        sentences.append(f"NumPy has no fast {problem.dtype}, so the CPU works in float32.")
+    sentences += _about_reuse(outlook.times)
+    lead = known.get("pageable") or known.get("resident") or known.get("cpu")
+    if lead and lead.bottleneck:
+        sentences.append(
+            f"{opening(lead.mode)} it is {units.bound(lead.bottleneck)}. {lead.advice}"
+        )
+    if outlook.gap:
+        sentences.append(_about_gap(problem, outlook.times, _GAPS[outlook.gap]))
+    return sentences or [f"{problem.workload.name} cannot run without a GPU."]
+
+
+def _outcomes(times: list[ModeTime]) -> str:
+    raced = [time for time in reversed(times) if time.speed_up]
+    if not raced:
+        return units.listed(
+            [
+                f"it takes {units.duration(time.seconds)} {WAYS[time.mode]}"
+                for time in times
+                if time.seconds
+            ]
+        )
+    clauses = []
+    for time in raced:
+        if time.winner == "too_close" or not time.speed_up:
+            clauses.append(f"{WAYS[time.mode]} it is too close to call")
+        else:
+            lead = units.speed_up(max(time.speed_up, 1 / time.speed_up))
+            clauses.append(f"{WAYS[time.mode]} the {str(time.winner).upper()} is {lead}")
+    return "; ".join(clauses)
+
+
+def _about_reuse(times: list[ModeTime]) -> list[str]:
+    by_mode = {time.mode: time for time in times}
+    lost = [t for t in times if t.mode in ("pinned", "pageable") and t.winner == "cpu"]
+    if not lost or not (resident := by_mode.get("resident")) or resident.winner == "unknown":
+        return []
+    if resident.winner != "gpu":
+        surely = (
+            "No number of operations wins" if resident.winner == "cpu" else "Reuse may never win"
+        )
+        return [f"{surely} back the copies."]
+    ways = [
+        f"{time.mode} copies pay from about {units.rough_size(time.operations_to_win)} operations"
+        for time in lost
+        if time.operations_to_win
+    ]
+    return [f"If the data stays on the GPU for more work, {units.listed(ways)}."] if ways else []
+
+
+def _about_gap(problem: Problem, times: list[ModeTime], template: str) -> str:
+    blind = [time.mode for time in times if not time.seconds]
+    on_gpu = [mode for mode in blind if mode != "cpu"]
+    places = ["on this CPU"] if "cpu" in blind else []
+    if on_gpu and len(on_gpu) == sum(time.mode != "cpu" for time in times):
+        places.append("on this GPU")
+    else:
+        places += [WAYS[mode] for mode in on_gpu]
+    work = f"{problem.workload.name} in {problem.dtype}"
+    return template.format(work=work, where=" or ".join(places), dtype=problem.dtype)

@@ -1,0 +1,52 @@
+"""One piece of work with its time in each mode, whether measured or forecast."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from app.analysis.evidence import MeasuredSweep
+from worker.protocol import Dtype, Mode, Point, Shape, WorkloadInfo
+
+COPYING_MODES: tuple[Mode, ...] = ("pinned", "pageable")
+
+
+@dataclass(frozen=True)
+class Work:
+    workload: WorkloadInfo
+    variant: str
+    dtype: Dtype
+    shape: Shape
+    flops: int
+    bytes: int
+    input_bytes: int
+    output_bytes: int
+
+    @property
+    def steps(self) -> int:
+        """How many times Python goes round its loop."""
+        [variant] = [each for each in self.workload.variants if each.name == self.variant]
+        return self.shape[variant.loops_over] if variant.loops_over else 1
+
+
+@dataclass(frozen=True)
+class Timing:
+    work: Work
+    seconds: Mapping[Mode, float]
+
+
+def timings_of(sweep: MeasuredSweep) -> list[tuple[Point, Timing]]:
+    """Each point, with the times of the same work in the other modes."""
+    alike = defaultdict(list)
+    for point in sweep.points:
+        alike[point.variant, point.dtype, *point.shape.values()].append(point)
+    timings = {key: _timing(sweep.workload, points) for key, points in alike.items()}
+    return [(p, timings[p.variant, p.dtype, *p.shape.values()]) for p in sweep.points]
+
+
+def _timing(workload: WorkloadInfo, points: list[Point]) -> Timing:
+    first = points[0]
+    up, down = max((point.input_bytes or 0, point.output_bytes or 0) for point in points)
+    work = Work(
+        workload, first.variant, first.dtype, first.shape, first.flops, first.bytes, up, down
+    )
+    return Timing(work, {point.mode: point.seconds for point in points})

@@ -1,0 +1,144 @@
+"""GFLOPS against FLOPs for each byte, under the roofs of memory, the link and arithmetic."""
+
+from app.analysis import units
+from app.analysis.bottlenecks import Bottleneck, by_point
+from app.analysis.evidence import MeasuredSweep, Side, curves
+from app.analysis.roofs import Roof, Roofs
+from app.charts import parts
+from app.charts.parts import Chart, Json
+from app.glossary import MODES
+from worker.protocol import Dtype, Mode, Point
+
+_LEFT, _RIGHT = 0.02, 4000
+_SIDE_MODES: dict[Side, Mode] = {"gpu": "kernel", "cpu": "cpu"}
+_SYMBOLS = (
+    *("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star"),
+    *(
+        "pentagon",
+        "hourglass",
+        "bowtie",
+        "triangle-left",
+        "triangle-right",
+        "hexagram",
+        "star-square",
+    ),
+)
+
+
+def roofline_chart(
+    dtype: Dtype, sweeps: list[MeasuredSweep], roofs: Roofs, bottlenecks: list[Bottleneck]
+) -> Chart | None:
+    """The sweeps are all in this dtype."""
+    placed = _placed(sweeps)
+    lines = _roofs(roofs, "gpu", dtype) + _roofs(roofs, "cpu", dtype)
+    if not (placed and any(roof.measured and roof.dtype == dtype for roof in roofs.all) and lines):
+        return None
+    traces, bottleneck_of = [*lines], by_point(bottlenecks)
+    for number, (name, points) in enumerate(placed.items()):
+        bounds = [f", {units.bound(b.bound)}" if b else "" for b in map(bottleneck_of, points)]
+        traces.append(_markers(name, points, bounds, number))
+    shown = [point.gflops for points in placed.values() for point in points]
+    top = max(*shown, *(y for line in lines for y in line["y"]))
+    return Chart(
+        f"Roofline in {dtype}",
+        {
+            "data": traces,
+            "layout": {
+                "xaxis": parts.decades("FLOPs for each byte moved"),
+                "yaxis": parts.decades("GFLOPS", (min(shown) / 3, top * 4)),
+            },
+        },
+        wide=True,
+    )
+
+
+def _placed(sweeps: list[MeasuredSweep]) -> dict[str, list[Point]]:
+    """By name: each chosen shape, or else a ladder's fastest, of the plain code and its rivals."""
+    placed: dict[str, dict[Mode, list[Point]]] = {}
+    for sweep in sorted(sweeps, key=lambda sweep: not sweep.has_chosen_shapes):
+        variants = {variant.name: variant for variant in sweep.workload.variants}
+        has_plain = any(variant.plain for variant in variants.values())
+        for (name, mode), curve in curves(p for p in sweep.points if p.flops).items():
+            variant = variants[name]
+            own = "kernel" if "kernel" in variant.modes else "resident"
+            modes = ("cpu", own, "pinned") if sweep.has_chosen_shapes else ("cpu", own)
+            is_shown = variant.plain or variant.rival or not has_plain
+            if not (is_shown and mode in modes and curve[0].dtype == sweep.plan.dtype):
+                continue
+            if has_plain and not sweep.has_chosen_shapes:
+                fit = [point for point in curve if "in_cache" not in point.flags]
+                curve = sorted(fit, key=lambda point: point.gflops)[-1:]
+            label = sweep.workload.name + (f", {name}" if variant.rival else "")
+            if curve:
+                placed.setdefault(label, {}).setdefault(mode, curve)
+    # The GPU's points go first, since the legend takes its colour from the first.
+    return {
+        name: [p for mode in sorted(modes, key="cpu".__eq__) for p in modes[mode]]
+        for name, modes in placed.items()
+    }
+
+
+def _markers(name: str, points: list[Point], bounds: list[str], number: int) -> Json:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": parts.text(name),
+        "x": [point.flops / point.bytes for point in points],
+        "y": [point.gflops for point in points],
+        "hoverinfo": "text",
+        "hovertext": [
+            f"{parts.text(name)}<br>"
+            + parts.hover(point, f"{units.rate(point.gflops, 'GFLOPS')}{bound}")
+            for point, bound in zip(points, bounds, strict=True)
+        ],
+        "marker": {
+            "symbol": _SYMBOLS[number % len(_SYMBOLS)],
+            "size": 10,
+            "color": [parts.COLOURS[point.mode] for point in points],
+            "line": {"width": 1, "color": "#8888"},
+        },
+    }
+
+
+def _roofs(roofs: Roofs, side: Side, dtype: Dtype) -> list[Json]:
+    memory, link = roofs.get(side, "memory"), roofs.get(side, "link")
+    products, plain = roofs.get(side, "matmul", dtype), roofs.get(side, "arithmetic", dtype)
+    flats = [roof for roof in (products, plain) if roof]
+    if not (memory and flats):
+        return []
+    top, mode = max(roof.value for roof in flats), _SIDE_MODES[side]
+    traces = [_line(memory, mode, [_LEFT, top / memory.value], [_LEFT * memory.value, top])]
+    if link:
+        traces.append(_line(link, "pinned", [_LEFT, top / link.value], [_LEFT * link.value, top]))
+    traces += [
+        _line(roof, mode, [roof.value / memory.value, _RIGHT], [roof.value] * 2) for roof in flats
+    ]
+    ridge = flats[0].value / memory.value
+    return [
+        *traces,
+        parts.decoration(side)
+        | {
+            "mode": "markers+text",
+            "x": [ridge],
+            "y": [flats[0].value],
+            "text": [f"{side.upper()} ridge: {units.digits(ridge)}  "],
+            "textposition": "top left",
+            "marker": {"symbol": "line-ns-open", "size": 18, "color": parts.COLOURS[mode]},
+        },
+    ]
+
+
+def _line(roof: Roof, mode: Mode, x: list[float], y: list[float]) -> Json:
+    names = {"link": f"{MODES['pinned'].label} link", "arithmetic": "GPU plain arithmetic"}
+    name = names.get(roof.resource, f"{roof.side.upper()} {roof.resource}")
+    name += f": {units.rate(roof.value, roof.unit)}{'' if roof.measured else ' (rated)'}"
+    dash = "dot" if roof.resource == "arithmetic" or not roof.measured else "solid"
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "x": x,
+        "y": y,
+        "hoverinfo": "skip",
+        "line": {"color": parts.COLOURS[mode], "width": 2, "dash": dash},
+    }

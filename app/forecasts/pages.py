@@ -1,0 +1,75 @@
+"""The "Is it worth it?" page. All that it shows is in its address."""
+
+from typing import Annotated, get_args
+from urllib.parse import urlencode
+from uuid import UUID
+
+from fastapi import APIRouter, Form, Query
+from fastapi.responses import HTMLResponse, RedirectResponse
+from pydantic import BaseModel
+
+from app.errors import FieldError
+from app.forecasts import operations
+from app.forecasts.queries import all_hosts
+from app.forecasts.schemas import ForecastRequest
+from app.forecasts.typed import read_request
+from app.runs import operations as runs
+from app.runs.pages import status_of
+from app.runs.queries import get
+from app.service import CurrentService
+from app.templating import render
+from app.text import Line
+from worker.protocol import Dtype
+from worker.workloads import WORKLOADS
+
+router = APIRouter(prefix="/forecasts")
+
+
+class Fields(BaseModel):
+    workload: str = "matmul"
+    dtype: str = "float32"
+    shape: str = "1000"
+    reuse: str = "1"
+    cpu_of: str = ""
+
+    def read(self) -> ForecastRequest:
+        return read_request(self.workload, self.dtype, self.shape, self.reuse, self.cpu_of)
+
+
+class Address(Fields):
+    run: UUID | None = None
+
+
+class Measuring(Fields):
+    machine: Line
+    gpu: Line
+
+
+@router.get("")
+def forecasts_page(service: CurrentService, fields: Annotated[Address, Query()]) -> HTMLResponse:
+    with service.database.read() as session:
+        problem, forecasts, errors = None, [], {}
+        try:
+            request = fields.read()
+            problem, forecasts = operations.pose(request), operations.forecast(session, request)
+        except FieldError as error:
+            errors[error.field] = error.message
+        return render(
+            "forecasts.html",
+            status=422 if errors else 200,
+            fields=fields.model_dump(exclude={"run"}),
+            errors=errors,
+            problem=problem,
+            forecasts=forecasts,
+            workloads=[w for w in WORKLOADS.values() if w.kind != "latency"],
+            dtypes=get_args(Dtype),
+            hosts=all_hosts(session),
+            **(status_of(session, get(session, fields.run)) if fields.run else {"run": None}),
+        )
+
+
+@router.post("/measure")
+def measure(service: CurrentService, fields: Annotated[Measuring, Form()]) -> RedirectResponse:
+    run = runs.submit(service, operations.run_to_measure(fields.read(), fields.machine, fields.gpu))
+    address = fields.model_dump(exclude={"machine", "gpu"}) | {"run": run.id}
+    return RedirectResponse(f"/forecasts?{urlencode(address)}", 303)

@@ -1,0 +1,51 @@
+"""Forecasts as the API takes and gives them."""
+
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.analysis.forecasts.outlook import Outlook
+from app.runs.requests import Whole
+from app.runs.schemas import Source
+from app.text import Keyword, Line
+from worker.protocol import Cpu
+
+MAX_REUSE = 10**9
+
+
+class ForecastRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={
+            "examples": [
+                {"workload": "gram", "dtype": "float32", "shape": {"rows": 4000, "cols": 300}}
+            ]
+        },
+    )
+
+    workload: Keyword
+    dtype: Keyword
+    shape: dict[Keyword, Whole]
+    reuse: Whole = Field(
+        default=1, ge=1, le=MAX_REUSE, description="Operations for one upload and one download."
+    )
+    cpu_of: Line | None = Field(
+        default=None, description="The machine whose CPU races every GPU. Left out, each one's own."
+    )
+
+
+class _Subject(BaseModel):
+    machine: str
+    source: Source
+    gpu_uuid: str | None
+    gpu_name: str | None
+    cpu_of: str = Field(description="The machine that the CPU's times are from.")
+    cpu: Cpu
+    sentences: list[str]
+    runs: list[UUID] = Field(description="Those that it rests on, newest first.")
+    measured_at: datetime | None = Field(description="When the newest of those was.")
+
+
+class Forecast(Outlook, _Subject):
+    """For one machine and GPU."""

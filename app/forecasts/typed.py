@@ -1,0 +1,31 @@
+"""Reads a forecast's request as people type it, on the page or the command line."""
+
+from pydantic import ValidationError
+
+from app.errors import FieldError, field_errors
+from app.forecasts.schemas import MAX_REUSE, ForecastRequest
+from app.runs import planning
+from app.runs.sizes import counts_from_text, shape_from_text
+from app.text import fold
+
+
+def read_request(workload: str, dtype: str, shape: str, reuse: str, cpu_of: str) -> ForecastRequest:
+    found = planning.find_workload(str(fold(workload)))
+    chosen = planning.find_dtype(found, str(fold(dtype)))
+    fields = {"shape": shape_from_text(shape, found, chosen), "reuse": _reuse(reuse)}
+    try:
+        return ForecastRequest.model_validate(
+            {"workload": found.name, "dtype": chosen, "cpu_of": cpu_of or None, **fields}
+        )
+    except ValidationError as error:
+        raise field_errors(error.errors())[0] from None
+
+
+def _reuse(text: str) -> int:
+    try:
+        [count] = counts_from_text(text, small_sizes=False) or [1]
+    except (FieldError, ValueError):
+        count = 0
+    if not 1 <= count <= MAX_REUSE:
+        raise FieldError("reuse", f"Give one whole number of operations, from 1 to {MAX_REUSE:,}.")
+    return count

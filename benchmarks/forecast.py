@@ -1,0 +1,91 @@
+"""Forecasts fresh random shapes from a `standard` run, then measures them on the same GPU.
+
+It goes through `breakeven up` over HTTP, as users do, and takes about 5 minutes.
+"""
+
+import argparse
+import json
+import random
+import sys
+from pathlib import Path
+
+from against.common import HEADER
+from against.forecasts import Trial, score
+from against.suites import measure, service
+
+from app.forecasts.schemas import Forecast
+from worker.protocol import Shape
+from worker.workloads import WORKLOADS
+
+SHORTEST, LONGEST = 8, 6000
+WORK = [(name, dtype) for name in ("matmul", "gram") for dtype in ("float32", "float64")]
+
+
+def draw(rng: random.Random, axes: tuple[str, ...]) -> Shape:
+    """Each edge is uniform on a logarithmic scale. One shape in four is made tall and thin."""
+    shape = {axis: round(SHORTEST * (LONGEST / SHORTEST) ** rng.random()) for axis in axes}
+    if rng.random() < 0.25:
+        tall, thin = rng.sample(axes, 2)
+        shape |= {tall: rng.randint(LONGEST // 3, LONGEST), thin: rng.randint(SHORTEST, 32)}
+    return shape
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shapes", type=int, default=40, help="for each workload and dtype")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="default: new")
+    parser.add_argument("--machine", default="benchmark", help="the name in the run files")
+    parser.add_argument("--save-to", type=Path, help="a folder for the runs and the forecasts")
+    options = parser.parse_args()
+    rng = random.Random(options.seed)
+    wanted = [
+        {"workload": name, "dtype": dtype, "shape": draw(rng, WORKLOADS[name].axes)}
+        for name, dtype in WORK
+        for _ in range(options.shapes)
+    ]
+    sweeps = [
+        {
+            "workload": name,
+            "dtype": dtype,
+            "shapes": [w["shape"] for w in wanted if (w["workload"], w["dtype"]) == (name, dtype)],
+            "variants": [variant.name for variant in WORKLOADS[name].variants if variant.plain],
+        }
+        for name, dtype in WORK
+    ]
+
+    with service(options.machine) as api:
+        standard, seconds = measure(api, suite="standard")
+        answers = [api.post("/forecasts", json=w).raise_for_status().json() for w in wanted]
+        # The service lists its own machine first, and the run used its first GPU.
+        forecasts = [answer["items"][0] for answer in answers]
+        truth, _ = measure(api, sweeps=sweeps)
+    if options.save_to:
+        options.save_to.mkdir(parents=True, exist_ok=True)
+        for name, text in (
+            ("standard", standard.model_dump_json()),
+            ("shapes", truth.model_dump_json()),
+            ("forecasts", json.dumps(list(zip(wanted, forecasts, strict=True)))),
+        ):
+            (options.save_to / f"{name}.json").write_text(text, "utf-8")
+    if error := standard.error or truth.error:
+        sys.exit(error)
+
+    trials = [
+        Trial(
+            Forecast.model_validate(forecast),
+            {
+                p.mode: p.seconds
+                for p in truth.points
+                if w == {"workload": p.workload, "dtype": p.dtype, "shape": p.shape}
+            },
+        )
+        for w, forecast in zip(wanted, forecasts, strict=True)
+    ]
+    rows = list(score(trials))
+    print(f"{standard.gpu_name}, seed {options.seed}. `standard` took {seconds:.0f} s.\n")
+    print(HEADER, *rows, sep="\n")
+    return int(any(row.met is False for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
