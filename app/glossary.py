@@ -65,6 +65,7 @@ BOUNDS: dict[Bound, str] = {
 }
 CAUSES: dict[SkipCause, str] = {
     "wrong_result": "Wrong result",
+    "error": "Error",
     "memory": "Too large",
     "time": "Out of time",
     "watchdog": "Too long a call",

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from app.analysis.evidence import Evidence
+from app.forecasts.operations import work_at
 from worker.measure.cases import Case
 from worker.protocol import Cpu, Environment, Gpu, Hardware, Point, Sweep
 from worker.workloads import WORKLOADS
@@ -107,6 +108,12 @@ def point_of(workload, variant, mode, size, rounds, flags=(), **changes):
         flags=list(flags),
     )
     return changed(point, **changes)
+
+
+def work_of(name, variant, size):
+    workload = WORKLOADS[name]
+    shape = size if isinstance(size, dict) else workload.cube(size)
+    return work_at(workload, workload.describe(), variant, "float32", shape)
 
 
 def evidence_of(points, skipped=(), **environment):

@@ -106,3 +106,41 @@ def test_the_api_docs_work_offline(page):
     page.get_by_text("Submit Run").click()
     expect(page.get_by_role("button", name="Try it out")).to_be_visible()
     expect(page.locator(".errors-wrapper")).to_have_count(0)
+
+
+def test_a_question_on_a_cpu_opens_with_its_half_and_leads_to_the_reference(page):
+    page.goto("/")
+    page.locator("li", has_text="A + B").get_by_role("link", name="Ask your machine").click()
+    page.get_by_label("GPU", exact=True).select_option("none")
+    page.get_by_label("chain of tiny products").check()
+    page.locator("#shape-tiny_products").fill("100 x 4 x 8")
+    page.get_by_role("button", name="Start the run").click()
+
+    expect(page.locator(".lead")).to_contain_text("The loop of 100 steps takes")
+    page.get_by_role("link", name="reference run").click()
+    expect(page.locator(".lead")).to_contain_text("Because each step")
+    assert drawn_points(page, "fused against loop").count() > 10
+
+
+def test_the_roofline_and_the_bars_are_drawn(page):
+    page.goto("/")
+    page.locator("li", has_text="A + B").get_by_role("link", name="answer").click()
+    expect(page.locator("#roofline-float32")).to_contain_text("GPU ridge")
+    expect(page.locator("#time .bar .upload").first).to_be_visible()
+
+
+def test_a_forecast_can_be_measured_and_the_cpu_then_set_against_the_reference(page):
+    page.goto("/")
+    page.get_by_role("link", name="Is it worth it?").click()
+    page.get_by_label("Workload").select_option("gram")
+    page.get_by_label("Shape").fill("900 × 70")
+    page.get_by_role("button", name="Forecast").click()
+    own, reference = (page.locator("section.forecast").nth(i) for i in (0, -1))
+    expect(own).to_contain_text("never been measured")
+    expect(reference.locator(".lead")).to_contain_text("Forecast: the GPU is")
+
+    own.get_by_role("button", name="Measure this shape").click()
+    expect(own.locator(".lead")).to_contain_text("Measured:")
+    page.get_by_label("Against the CPU of").select_option("bench")
+    page.get_by_role("button", name="Forecast").click()
+    expect(reference).to_contain_text("of bench")

@@ -33,6 +33,7 @@ class VariantInfo(BaseModel):
     summary: str
     modes: list[Mode]
     plain: bool = Field(description="Whether this is the code that people write first.")
+    traffic: float = Field(default=1, description="The bytes that it moves, over the workload's.")
     loops_over: str | None = Field(default=None, description="An axis that Python steps along.")
     rival: str | None = Field(default=None, description="The variant that it races on the GPU.")
 
@@ -62,6 +63,7 @@ class WorkloadInfo(BaseModel):
     fixed: Shape = Field(default={}, description="The usual lengths of axes that no size sets.")
     held_size: int | None = Field(default=None, description="The usual size of a `held` sweep.")
     uses_blas: bool = Field(default=False, description="Its arithmetic may be matrix products.")
+    wants_powers_of_two: bool = Field(default=False, description="Other lengths can be far slower.")
     variants: list[VariantInfo]
     peaks: list[PeakRule]
 
@@ -171,7 +173,7 @@ def _outliers(rounds: int) -> int:
     return dropped
 
 
-SkipCause = Literal["no_gpu", "memory", "time", "watchdog", "unsupported", "wrong_result"]
+SkipCause = Literal["no_gpu", "memory", "time", "watchdog", "unsupported", "wrong_result", "error"]
 
 
 class Skip(BaseModel):

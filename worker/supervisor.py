@@ -67,9 +67,9 @@ def diagnose() -> list[Diagnosis]:
     return found
 
 
-def describe(user_file: Path) -> WorkloadInfo:
+def describe(user_file: Path, size: int | None) -> WorkloadInfo:
     hang = "It was still running after 2 min. Keep slow work inside `compute`."
-    done = _ask("describe", str(user_file), hang=hang)
+    done = _ask("describe", str(user_file), str(size or 0), hang=hang)
     if done.returncode or not done.stdout:
         raise SurveyError(f"Loading {user_file.name} {_how_it_ended(done.returncode, done.stderr)}")
     event = Event.model_validate_json(done.stdout)

@@ -114,14 +114,16 @@ def _is_a_trifle(work: Work, seconds: float, side: Side) -> bool:
 def _against_roofs(work: Work, seconds: float, side: Side, roofs: Roofs) -> Diagnosis | None:
     memory = roofs.get(side, "memory")
     compute = roofs.of_flops(side, work.dtype, uses_blas=work.workload.uses_blas)
-    of_memory = work.bytes / seconds / 1e9 / memory.value if memory else 0
+    of_memory = work.bytes_moved / seconds / 1e9 / memory.value if memory else 0
     of_compute = work.flops / seconds / 1e9 / compute.value if compute else 0
     share = max(of_memory, of_compute)
     if share >= _NEAR_A_ROOF and of_memory > of_compute:
         return Diagnosis("memory", _FEWER_PASSES, share)
     if share >= _NEAR_A_ROOF:
         return Diagnosis("compute", _FEWER_FLOPS, share)
-    if not memory or (work.flops and not compute):
+    # A user's function may do any amount of arithmetic without counting it.
+    knows_arithmetic = compute if work.flops else not work.workload.uses_blas
+    if not (memory and knows_arithmetic):
         return None
     # A loop goes over its arrays at every step, which its count of bytes leaves out.
     streams = of_memory > of_compute or work.steps > 1

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from app.analysis.evidence import MeasuredSweep
-from worker.protocol import Dtype, Mode, Point, Shape, WorkloadInfo
+from worker.protocol import Dtype, Mode, Point, Shape, VariantInfo, WorkloadInfo
 
 COPYING_MODES: tuple[Mode, ...] = ("pinned", "pageable")
 
@@ -24,8 +24,16 @@ class Work:
     @property
     def steps(self) -> int:
         """How many times Python goes round its loop."""
-        [variant] = [each for each in self.workload.variants if each.name == self.variant]
-        return self.shape[variant.loops_over] if variant.loops_over else 1
+        return self.shape[axis] if (axis := self._way.loops_over) else 1
+
+    @property
+    def bytes_moved(self) -> float:
+        """Temporaries included."""
+        return self._way.traffic * self.bytes
+
+    @property
+    def _way(self) -> VariantInfo:
+        return next(each for each in self.workload.variants if each.name == self.variant)
 
 
 @dataclass(frozen=True)

@@ -45,8 +45,10 @@ def shape(axes: Shape) -> str:
     return " × ".join(f"{length:,}" for length in axes.values())
 
 
-def speed_up(ratio: float) -> str:
-    return f"{digits(ratio)}× faster" if ratio >= 1 else f"{digits(1 / ratio)}× slower"
+def speed_up(ratio: float, *, roughly: bool = False) -> str:
+    factor = max(ratio, 1 / ratio)
+    shown = f"about {float(f'{factor:.2g}'):,.9g}" if roughly else digits(factor)
+    return f"{shown}× {'faster' if ratio >= 1 else 'slower'}"
 
 
 def bound(name: str) -> str:

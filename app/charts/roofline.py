@@ -30,7 +30,7 @@ def roofline_chart(
 ) -> Chart | None:
     """The sweeps are all in this dtype."""
     placed = _placed(sweeps)
-    lines = _roofs(roofs, "gpu", dtype) + _roofs(roofs, "cpu", dtype)
+    lines = _roofs(roofs, "cpu", dtype) + _roofs(roofs, "gpu", dtype)
     if not (placed and any(roof.measured and roof.dtype == dtype for roof in roofs.all) and lines):
         return None
     traces, bottleneck_of = [*lines], by_point(bottlenecks)
@@ -116,8 +116,10 @@ def _roofs(roofs: Roofs, side: Side, dtype: Dtype) -> list[Json]:
     ridge = flats[0].value / memory.value
     return [
         *traces,
-        parts.decoration(side)
-        | {
+        {
+            "type": "scatter",
+            "showlegend": False,
+            "hoverinfo": "skip",
             "mode": "markers+text",
             "x": [ridge],
             "y": [flats[0].value],
@@ -132,7 +134,7 @@ def _line(roof: Roof, mode: Mode, x: list[float], y: list[float]) -> Json:
     names = {"link": f"{MODES['pinned'].label} link", "arithmetic": "GPU plain arithmetic"}
     name = names.get(roof.resource, f"{roof.side.upper()} {roof.resource}")
     name += f": {units.rate(roof.value, roof.unit)}{'' if roof.measured else ' (rated)'}"
-    dash = "dot" if roof.resource == "arithmetic" or not roof.measured else "solid"
+    dash = {"arithmetic": "dot", "link": "dash"}.get(roof.resource, "solid")
     return {
         "type": "scatter",
         "mode": "lines",

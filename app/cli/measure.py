@@ -69,6 +69,8 @@ def measure_here(options: Options, output: Path | None) -> None:
         raise CommandError(file.error or "The run was stopped before its end.")
     if any(skip.cause == "wrong_result" for skip in file.skipped):
         raise CommandError("Some results were wrong.")
+    if any(skip.cause == "error" for skip in file.skipped):
+        raise CommandError("Your function raised an error, which is shown above.")
     if not file.points:
         raise CommandError("Nothing could be measured.")
 

@@ -21,7 +21,7 @@ def plan_user_file(path: Path, options: Options, hardware: Hardware) -> Plan:
         raise FieldError("workload", f"There is no file {path}.")
     gpu, sizes = find_gpu(hardware, options.request().gpu), _sizes(options.shape_text)
     try:
-        workload = supervisor.describe(path)
+        workload = supervisor.describe(path, min(sizes, default=None))
     except supervisor.SurveyError as error:
         raise CommandError(str(error)) from None
     offered = {str(dtype): dtype for dtype in workload.dtypes}

@@ -33,7 +33,7 @@ def pose(request: ForecastRequest) -> Problem:
         shape=shape,
         reuse=request.reuse,
         gpu_bytes=sum(arrays) + workload.temporaries * max(arrays),
-        work=partial(_work, workload, info),
+        work=partial(work_at, workload, info),
     )
 
 
@@ -92,7 +92,9 @@ def _find(hosts: Sequence[Host], name: str) -> Host:
     raise planning.unknown("cpu_of", "machine", name, [host.name for host in hosts])
 
 
-def _work(workload: Workload, info: WorkloadInfo, variant: str, dtype: Dtype, shape: Shape) -> Work:
+def work_at(
+    workload: Workload, info: WorkloadInfo, variant: str, dtype: Dtype, shape: Shape
+) -> Work:
     [chosen] = [each for each in workload.variants if each.name == variant]
     *inputs, output = workload.array_bytes(shape, dtype)
     flops = (chosen.flops or workload.flops)(**shape)

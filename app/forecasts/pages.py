@@ -16,6 +16,7 @@ from app.forecasts.typed import read_request
 from app.runs import operations as runs
 from app.runs.pages import status_of
 from app.runs.queries import get
+from app.runs.suites import STANDARD
 from app.service import CurrentService
 from app.templating import render
 from app.text import Line
@@ -62,6 +63,7 @@ def forecasts_page(service: CurrentService, fields: Annotated[Address, Query()])
             problem=problem,
             forecasts=forecasts,
             workloads=[w for w in WORKLOADS.values() if w.kind != "latency"],
+            is_gathered=problem and (problem.workload.name, problem.dtype) in STANDARD.scattered,
             dtypes=get_args(Dtype),
             hosts=all_hosts(session),
             **(status_of(session, get(session, fields.run)) if fields.run else {"run": None}),

@@ -120,7 +120,7 @@ def _machine(shape: Shape, plan: _Planner) -> list[Sweep]:
         plan.memory_roof(),
         *(plan.ladder("matmul", _EDGES, 6, dtype=d, variants=_PLAIN) for d in _PRECISIONS),
         *(
-            plan.ladder(name, rungs, 3, dtype=dtype, modes=["cpu", "resident"])
+            plan.ladder(name, rungs, 4, dtype=dtype, modes=["cpu", "resident"])
             for name, rungs in (("solve", _EDGES[4::2]), ("fft", _VECTORS[:-2:2]))
             for dtype in _PRECISIONS
         ),
@@ -142,7 +142,7 @@ def _many_products(shape: Shape, plan: _Planner) -> list[Sweep]:
 def _tiny_products(shape: Shape, plan: _Planner) -> list[Sweep]:
     batched = {"m": shape["steps"], "n": shape["n"], "k": shape["k"]}
     return [
-        plan.at("row_chain", shape, 5),
+        plan.at("row_chain", shape, 12),
         plan.at("matmul", batched, 2, variants=_PLAIN),
         plan.ladder("launch", [1, 16, 256], 1),
         # A step costs the same in a chain of any length, so a short one finds the crossover.
@@ -154,9 +154,11 @@ def _add_or_matmul(shape: Shape, plan: _Planner) -> list[Sweep]:
     vector, modes = {"elements": shape["m"] * shape["n"]}, [*_WITHOUT_COPIES, "pinned"]
     steps, better = WORKLOADS["intensity"].ladder, "fused" if plan.gpu else "all_cores"
     return [
-        plan.at("add", vector, 3, variants=_PLAIN, modes=modes),
-        plan.at("multiply", vector, 3, variants=_PLAIN, modes=_WITHOUT_COPIES),
-        plan.at("expression", vector, 6, variants=["separate", better], modes=_WITHOUT_COPIES),
+        plan.at("add", vector, 5, variants=_PLAIN, modes=modes),
+        plan.at("multiply", vector, 4, variants=_PLAIN, modes=_WITHOUT_COPIES),
+        plan.at(
+            "expression", vector, 10, variants=["separate", better], modes=_WITHOUT_COPIES, rounds=3
+        ),
         plan.at("matmul", shape, 18, variants=_PLAIN, modes=modes, rounds=3),
         plan.memory_roof(),
         plan.ladder("matmul", _EDGES[10:], 5, variants=_PLAIN, modes=["cpu", "kernel"]),
@@ -166,10 +168,12 @@ def _add_or_matmul(shape: Shape, plan: _Planner) -> list[Sweep]:
 
 
 def _syrk_or_gemm(shape: Shape, plan: _Planner) -> list[Sweep]:
-    widest, rivals = shape | {"cols": _WIDEST}, ["gemm", "syrk"]
+    widest, rivals = shape | {"cols": max(_WIDEST, shape["cols"])}, ["gemm", "syrk"]
     if plan.gpu:
         widest = plan.shrink("gram", widest, "The widest matrix of the sweep")
-    sides = [n for n in (*_SHORT_SIDES, widest["cols"], shape["cols"]) if n <= widest["cols"]]
+    sides = [
+        n for n in (*_SHORT_SIDES, _WIDEST, widest["cols"], shape["cols"]) if n <= widest["cols"]
+    ]
     base = {"rows": widest["rows"]}
     return [
         plan.at("gram", shape, 4, variants=["numpy", *rivals]),

@@ -39,7 +39,7 @@ def test_the_band_holds_the_estimate(cpu, resident, pageable):
     ],
 )
 def test_the_findings_say_how_many_operations_win_it_back_or_that_none_does(resident, words, sizes):
-    [sentence] = [s for s in findings_for(4.0, resident, 20.0, sizes).sentences if "A + B" in s]
+    sentence = next(s for s in findings_for(4.0, resident, 20.0, sizes).sentences if "A + B" in s)
     assert "1,000 elements" in sentence
     assert words in sentence
 

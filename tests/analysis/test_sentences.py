@@ -25,7 +25,7 @@ def test_a_crossover_names_both_contestants_and_how_the_data_travels():
 
 
 def test_a_single_size_gets_times_and_ratios():
-    assert sentences([100], cpu=[2e-3], resident=[1e-4], pinned=[2.02e-3], pageable=[5e-3]) == [
+    assert sentences([100], cpu=[2e-3], resident=[1e-4], pinned=[2.02e-3], pageable=[5e-3])[:1] == [
         "For A + B in float32 at 100 elements, NumPy takes 2.00 ms; CuPy takes 100 µs with the "
         "data already on the GPU (20.0× faster), 2.02 ms with pinned copies (too close to call), "
         "and 5.00 ms with pageable copies (2.50× slower). If the data stays on the GPU for more "

@@ -52,3 +52,9 @@ def test_a_function_that_differs_on_the_gpu_is_caught(devices, tmp_path):
     points, skipped = measure(written(tmp_path, "a + (xp is not np)"), devices)
     assert {point.mode for point in points} == {"cpu"}
     assert {skip.cause for skip in skipped} == {"wrong_result"}
+
+
+def test_an_error_on_the_gpu_names_its_line_and_keeps_the_cpus_points(devices, tmp_path):
+    points, skipped = measure(written(tmp_path, "a + np.ones(3, np.float32)"), devices)
+    assert [point.mode for point in points] == ["cpu", "cpu"]
+    assert {(skip.cause, "mine.py, line 7" in skip.reason) for skip in skipped} == {("error", True)}

@@ -81,7 +81,7 @@ def test_a_bad_filter_is_refused_by_name(client, query):
 @pytest.mark.parametrize(
     ("change", "field", "words"),
     [
-        ({"workload": "fft"}, "workload", "Choose from upload, download, duplex, add"),
+        ({"workload": "qr"}, "workload", "Choose from upload, download, duplex, add"),
         ({"dtype": "int8"}, "dtype", "float64, float32"),
         ({"load": "forever"}, "load", "burst"),
         ({"sizes": [8, 0]}, "sizes[1]", "from 1 to"),
@@ -113,8 +113,8 @@ def test_a_bad_sweep_names_its_field_and_what_is_allowed(client, change, field, 
         ({"machine": "laptop"}, "machine", "Choose from bench"),
         ({"gpu": 0}, "gpu", "No NVIDIA driver"),
         ({"suite": "all"}, "suite", "quick, standard, full"),
-        ({"suite": None}, "suite", "or a list of sweeps"),
-        ({"sweeps": [TINY]}, "suite", "not both"),
+        ({"suite": None}, "suite", "a question or sweeps"),
+        ({"sweeps": [TINY]}, "suite", "Give one of these"),
         ({"suite": None, "sweeps": [TINY | {"workload": "upload"}]}, "gpu", "nothing to measure"),
         ({"label": "a\0b"}, "label", "control characters"),
         ({"label": "x" * 201}, "label", "200"),
@@ -166,8 +166,8 @@ def test_machines_and_workloads_are_listed_paged_and_filtered(client, join):
     for path, second in (("machines", "dual"), ("workloads", "download")):
         cursor = client.get(f"/api/v1/{path}?limit=1").json()["next_cursor"]
         assert client.get(f"/api/v1/{path}?cursor={cursor}").json()["items"][0]["name"] == second
-    [matmul] = client.get("/api/v1/workloads?kind=compute").json()["items"]
-    assert matmul["axes"] == ["m", "n", "k"]
+    [launch] = client.get("/api/v1/workloads?kind=latency").json()["items"]
+    assert launch["axes"] == ["launches"]
 
 
 def test_a_broken_gpu_is_not_quietly_measured_as_a_cpu(client, join):

@@ -55,7 +55,7 @@ def test_every_mistake_is_shown_beside_its_field_and_the_input_is_kept(client):
     ("name", "value"),
     [
         ("workload", []),
-        ("workload", ["fft"]),
+        ("workload", ["qr"]),
         ("dtype", []),
         ("dtype", ["int8"]),
         ("machine", "gone"),

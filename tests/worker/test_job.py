@@ -24,7 +24,9 @@ class StandInGpu(GpuDevice):
         self.others_share = lambda: 0.5 if "sweep" in log and "wait" not in log else 0
         self.sensors = SimpleNamespace(busy_share=self.others_share, process_count=lambda: 0)
         self.cupy = SimpleNamespace(
-            get_default_memory_pool=pool("gpu"), get_default_pinned_memory_pool=pool("pinned")
+            get_default_memory_pool=pool("gpu"),
+            get_default_pinned_memory_pool=pool("pinned"),
+            fft=SimpleNamespace(config=SimpleNamespace(get_plan_cache=dict)),
         )
 
 

@@ -1,7 +1,7 @@
 """The measuring process: reads a job from standard input and writes events, a line each.
 
-With the arguments `survey`, `diagnose` or `describe FILE` it describes the hardware, its software
-or a user's function instead, so that no other process ever loads CUDA or that user's code.
+With the arguments `survey`, `diagnose` or `describe FILE SIZE` it describes the hardware, its
+software or a user's function instead, so that no other process ever loads CUDA or that user's code.
 """
 
 import faulthandler
@@ -51,7 +51,7 @@ def main() -> int:
     if sys.argv[1:2] == ["describe"]:
         path = Path(sys.argv[2])
         try:
-            tell(Event(workload=describe(UserFile(path))))
+            tell(Event(workload=describe(UserFile(path), int(sys.argv[3]))))
         except (Exception, SystemExit) as error:
             tell(Event(error=in_words(error, path)))
         return 0

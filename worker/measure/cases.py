@@ -13,11 +13,17 @@ Place = Literal["host", "pinned", "gpu"]
 # About what a byte of memory traffic costs in FLOPs. It only scales one size's time to the next.
 _FLOPS_PER_BYTE = 16
 _PEAK_PRIORITY = 4
+# For the GPU's own peaks, and for the sizes without which there would be no peak at all.
 _TOP_PRIORITY = 16
+_BEYOND_ANY_CACHE = 2.2e9
 
 
 class UnsupportedError(Exception):
     """A case cannot be measured here, and neither can its larger sizes."""
+
+
+class CallError(UnsupportedError):
+    """A user's function raised an error."""
 
 
 class Slot(NamedTuple):
@@ -59,12 +65,13 @@ class Case:
     @property
     def priority(self) -> int:
         """Peaks need the largest sizes, so their curves go first when time or memory is short."""
-        if self.workload.kind == "compute" and self.mode == "pageable":
-            return _PEAK_PRIORITY  # Its crossover comes last, so it must get as far as the CPU.
         rules = [rule for rule in self.workload.peaks if rule.covers(self.variant.name, self.mode)]
-        if (self.mode == "kernel" and rules) or any(self.bytes <= rule.min_bytes for rule in rules):
+        least = _BEYOND_ANY_CACHE if self.workload.kind == "memory" else 0
+        if any(self.mode == "kernel" or self.bytes <= (rule.min_bytes or least) for rule in rules):
             return _TOP_PRIORITY
-        return _PEAK_PRIORITY if rules else 1
+        # The last crossover is between these two, so both must get that far.
+        is_last_race = self.variant.plain and self.mode in ("cpu", "pageable")
+        return _PEAK_PRIORITY if rules or (is_last_race and self.workload.kind == "compute") else 1
 
     @property
     def on_gpu_alone(self) -> bool:

@@ -38,8 +38,7 @@ class GpuDevice:
         self.synchronize = cupy.cuda.get_current_stream().synchronize
         self.kernel, self.sum_kernel = cache(self._kernel), cache(self._sum_kernel)
         # A sweep has more sizes than CuPy keeps plans for, and making one is no part of a call.
-        self._fft_plans = cupy.fft.config.get_plan_cache()
-        self._fft_plans.set_size(-1)
+        cupy.fft.config.get_plan_cache().set_size(-1)
         self._lost_share = cupy.empty(1, "float32")
 
     def _kernel(self, expression: str, dtype: Dtype) -> Operation:
@@ -129,7 +128,7 @@ class GpuDevice:
 
     def empty_pools(self) -> None:
         self.synchronize()
-        self._fft_plans.clear()
+        self.cupy.fft.config.get_plan_cache().clear()
         self.cupy.get_default_memory_pool().free_all_blocks()
         self.cupy.get_default_memory_pool().set_limit(0)
         self.cupy.get_default_pinned_memory_pool().free_all_blocks()

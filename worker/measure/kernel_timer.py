@@ -14,7 +14,7 @@ from typing import Any
 
 from worker.kernels.sources import compiled
 from worker.measure import driver
-from worker.measure.cases import UnsupportedError
+from worker.measure.cases import CallError, UnsupportedError
 from worker.measure.timer import VISIT_SECONDS
 
 Launch = Callable[[], object]
@@ -78,7 +78,7 @@ class KernelTimer:
             graph, nodes = self._record(launch, 1), ctypes.c_size_t()
             driver.load().cuGraphGetNodes(ctypes.c_void_p(graph.graph), None, ctypes.byref(nodes))
             return max(nodes.value, 1)
-        except RuntimeError:  # CuPy has several kinds for what cannot be recorded.
+        except (RuntimeError, CallError):  # CuPy has several kinds for what cannot be recorded.
             return 1
         finally:
             pool.free_all_blocks()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from worker.measure.bench import Bench, visit_cost
-from worker.measure.cases import Case, UnsupportedError
+from worker.measure.cases import CallError, Case, UnsupportedError
 from worker.measure.check import WrongResultError
 from worker.measure.records import FEWEST_ROUNDS
 from worker.protocol import SkipCause
@@ -126,7 +126,8 @@ def select(
         except WrongResultError as error:
             omit(curve, 1, "wrong_result", str(error))
         except UnsupportedError as error:
-            omit(curve, len(curve.waiting), "unsupported", str(error))
+            cause: SkipCause = "error" if isinstance(error, CallError) else "unsupported"
+            omit(curve, len(curve.waiting), cause, str(error))
         except MemoryError as error:
             omit(curve, 1, "memory", f"Memory ran out: {error}")
         else:

@@ -3,9 +3,26 @@
 import traceback
 from pathlib import Path
 
+from worker.measure.cases import CallError
+from worker.workloads.base import Array, Operation
+
 
 class UserFileError(Exception):
     """The file runs, but is not what Breakeven needs."""
+
+
+def guarded(function: Operation, user_file: Path) -> Operation:
+    """Its errors then cost only the curve that they happen on."""
+
+    def call(*arguments: Array) -> Array:
+        try:
+            return function(*arguments)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise CallError(in_words(error, user_file)) from error
+
+    return call
 
 
 def in_words(error: BaseException, user_file: Path | None) -> str:

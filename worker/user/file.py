@@ -1,6 +1,7 @@
 """Loads a user's file, and holds it to its side of the bargain."""
 
 import hashlib
+import inspect
 import runpy
 import sys
 from numbers import Real
@@ -22,7 +23,7 @@ _COMPLEX: dict[Dtype, str] = {"float64": "complex128", "float32": "complex64"}
 
 class UserFile:
     def __init__(self, path: Path) -> None:
-        self.stem, self.name = path.stem, f"user:{path.stem.lower()}"
+        self.path, self.name = path, f"user:{path.stem.lower()}"
         self.digest = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
         sys.path.append(str(path.parent))  # It may import its neighbours.
         self._names = runpy.run_path(str(path))
@@ -48,9 +49,20 @@ class UserFile:
         return arrays
 
     def on_cpu(self, arrays: list[Array]) -> Array:
+        try:
+            inspect.signature(self.compute).bind(np, *arrays)
+        except TypeError:
+            line = inspect.getsourcelines(self.compute)[1]
+            raise UserFileError(
+                f"`compute`, at line {line}, must take xp and then one argument for each array "
+                f"that `inputs` returns ({len(arrays)})."
+            ) from None
         result = self.compute(np, *arrays)
         if not (isinstance(result, np.generic) or _is_numeric(result)):
-            raise UserFileError(f"`compute` must return one array, not a {type(result).__name__}.")
+            raise UserFileError(
+                f"`compute` must return one array, not a {type(result).__name__}. "
+                "Leave out any float() or .item(), and stack several results into one."
+            )
         return result
 
     def count(self, name: str, size: int) -> int | None:
@@ -63,11 +75,10 @@ class UserFile:
 
 
 def dtype_of(arrays: list[Array]) -> Dtype:
-    """That of the first floating-point input."""
-    for array in arrays:
-        for dtype, pair in _COMPLEX.items():
-            if array.dtype.name in (dtype, pair):
-                return dtype
+    """That of the widest floating-point input."""
+    for dtype, pair in _COMPLEX.items():
+        if any(array.dtype.name in (dtype, pair) for array in arrays):
+            return dtype
     raise UserFileError("At least one input must hold float32 or float64 numbers, real or complex.")
 
 

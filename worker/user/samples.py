@@ -6,12 +6,12 @@ and the growth from one to the next says when to stop.
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from worker.measure.cases import CallError
 from worker.measure.check import WrongResultError, on_host, require_form
 from worker.protocol import Dtype, SkipCause
 from worker.user.file import UserFile, cast, dtype_of
@@ -20,36 +20,46 @@ from worker.workloads.base import Array
 # Arithmetic seldom grows faster than this power of the memory that it works on.
 _WORK_POWER = 1.5
 _TELLING_SECONDS = 0.03
+_LONGEST_STEP = 4
+# Rounding can tip a value over a threshold, or into the next bin.
+_SHARE_ON_AN_EDGE = 0.001
 
 
 @dataclass(frozen=True)
 class Sample:
     inputs: list[Array]
-    expected: Array
-    """NumPy's result from the same values in float64."""
-    result_dtype: np.dtype[Any]
+    result: Array
+    """NumPy's."""
+    exact: Array
+    """NumPy's from the same values in float64. Either may be the one that a GPU agrees with."""
     tolerance: float
 
     @property
     def array_bytes(self) -> list[int]:
-        return [*(a.nbytes for a in self.inputs), self.expected.size * self.result_dtype.itemsize]
+        return [array.nbytes for array in (*self.inputs, self.result)]
 
     def verify(self, result: Array) -> None:
         if not hasattr(result, "dtype"):
             raise WrongResultError(f"The result is a {type(result).__name__}, not an array.")
-        require_form(result, self.expected.shape, self.result_dtype)
-        actual, expected = np.ravel(on_host(result)), self.expected.ravel()
-        sizes = np.abs(expected[np.isfinite(expected)].astype(np.result_type(expected, float)))
-        # An element near zero may be what is left of terms as large as the usual element.
-        floor = self.tolerance * float(sizes.mean()) if sizes.size else 0
-        agree = np.isclose(actual, expected, self.tolerance, floor, equal_nan=True)
-        if not agree.all():
+        require_form(result, self.result.shape, self.result.dtype)
+        actual = np.ravel(on_host(result))
+        agree = self._agrees(actual, self.result)
+        if not agree.all() and self.exact.shape == self.result.shape:
+            agree |= self._agrees(actual, self.exact)
+        if np.count_nonzero(~agree) > _SHARE_ON_AN_EDGE * agree.size:
             at = int(agree.argmin())
             raise WrongResultError(
-                f"Element {at} is {actual[at]:.9g}, but NumPy in float64 gives {expected[at]:.9g}, "
-                f"which is over {self.tolerance:.2g} of it away. If that is only rounding, set "
-                "TOLERANCE in the file."
+                f"Element {at} is {actual[at]:.9g}, but NumPy first gave "
+                f"{self.result.flat[at]:.9g}. Draw any random numbers in `inputs`. If it is only "
+                f"rounding, set TOLERANCE above {self.tolerance:.2g} in the file."
             )
+
+    def _agrees(self, actual: Array, expected: Array) -> Array:
+        expected = expected.ravel().astype(np.result_type(expected, float))
+        sizes = np.abs(expected[np.isfinite(expected)])
+        # An element near zero may be what is left of terms as large as the usual element.
+        floor = self.tolerance * float(sizes.mean()) if sizes.size else 0
+        return np.isclose(actual, expected, self.tolerance, floor, equal_nan=True)
 
 
 @dataclass(frozen=True)
@@ -64,13 +74,12 @@ def make_sample(file: UserFile, size: int, dtype: Dtype) -> Sample:
     result = file.on_cpu(inputs)
     exact = cast(inputs, "float64")
     is_exact = all(wide is given for wide, given in zip(exact, inputs, strict=True))
-    expected = result if is_exact else file.on_cpu(exact)
     # Half of the digits, since nothing is known of how the function's errors grow.
-    usual = math.sqrt(np.finfo(dtype).eps) if result.dtype.kind in "fc" else 0
-    if result.dtype.name in ("float32", "complex64"):
-        usual = math.sqrt(np.finfo(np.float32).eps)
+    floats = [each for each in (dtype, result.dtype) if np.dtype(each).kind in "fc"]
+    usual = math.sqrt(max(float(np.finfo(each).eps) for each in floats))
     tolerance = usual if file.tolerance is None else float(file.tolerance)
-    return Sample(inputs, np.array(expected), result.dtype, tolerance)
+    result = np.asarray(result)
+    return Sample(inputs, result, result if is_exact else np.asarray(file.on_cpu(exact)), tolerance)
 
 
 def make_samples(
@@ -84,22 +93,38 @@ def make_samples(
     samples: dict[int, Sample] = {}
     weights: dict[int, int] = {}
     deadline, took = clock() + seconds, 0.0
-    for size in sizes:
+    for size in _with_stepping_stones(sizes):
         weight = _predict(weights, size)
-        if sum(weights.values()) + weight > room:
+        if sum(weights[kept] for kept in samples) + weight > room:
             reason = f"With the smaller sizes, its arrays would take over {room / 1e9:,.1f} GB."
             return samples, Stop("memory", reason)
-        # A quick size is mostly overhead, and says nothing of a far larger one.
+        # A quick size is mostly overhead, and says nothing of a larger one.
         growth = weight / max(weights.values()) if took > _TELLING_SECONDS else 0
         if clock() + took * growth**_WORK_POWER > deadline:
             return samples, Stop("time", "Making its inputs and reference would take too long.")
         start = clock()
         try:
-            samples[size] = make(size)
+            sample = make(size)
         except MemoryError as error:
             return samples, Stop("memory", f"Memory ran out: {error}")
-        took, weights[size] = clock() - start, sum(samples[size].array_bytes)
+        except CallError as error:
+            if size in sizes:
+                return samples, Stop("error", str(error))
+            continue  # Nobody promised that it works at this size.
+        took, weights[size] = clock() - start, sum(sample.array_bytes)
+        if size in sizes:
+            samples[size] = sample
     return samples, None
+
+
+def _with_stepping_stones(sizes: list[int]) -> Iterator[int]:
+    last = _LONGEST_STEP
+    for size in sizes:
+        while size > _LONGEST_STEP * last:
+            last *= _LONGEST_STEP
+            yield last
+        yield size
+        last = size
 
 
 def _predict(weights: dict[int, int], size: int) -> float:

@@ -32,7 +32,7 @@ class UserSupply:
             if (size, slot) in self._arrays:
                 continue
             if slot.operand is None:
-                source = np.empty(sample.expected.shape, sample.result_dtype)
+                source = np.empty(sample.result.shape, sample.result.dtype)
             else:
                 source = sample.inputs[slot.operand]
             self._arrays[size, slot] = self._place(source, slot.place)

@@ -7,6 +7,7 @@ from worker.measure import limits
 from worker.measure.devices import Devices
 from worker.measure.sweep import measure_sweep
 from worker.protocol import Point, Skip, Sweep
+from worker.user.errors import guarded
 from worker.user.file import UserFile
 from worker.user.samples import make_sample, make_samples
 from worker.user.supply import UserSupply
@@ -31,7 +32,7 @@ def measure_user_sweep(
     if devices.optional_gpu:
         room = min(room, _SHARE_OF_GPU * devices.gpu.free_bytes())
     samples, stop = make_samples(
-        lambda size: make_sample(file, size, sweep.dtype),
+        guarded(lambda size: make_sample(file, size, sweep.dtype), file.path),
         [shape["size"] for shape in sweep.shapes],
         seconds=_SHARE_OF_TIME * seconds,
         room=room,

@@ -1,10 +1,12 @@
 """A user's function as a workload like any other."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from worker.protocol import Dtype, Shape, WorkloadInfo
+from worker.user.errors import guarded
 from worker.user.file import UserFile, dtype_of
 from worker.user.samples import Sample, make_sample
 from worker.workloads.base import GPU_MODES, Kit, Operation, Variant, Workload
@@ -26,13 +28,13 @@ class UserWorkload(Workload):
 
 def workload_of(file: UserFile, samples: Mapping[int, Sample]) -> UserWorkload:
     def build(kit: Kit) -> Operation:
-        return partial(file.compute, kit.xp)
+        return partial(guarded(file.compute, file.path), kit.xp)
 
     return UserWorkload(
         file=file,
         samples=samples,
         name=file.name,
-        formula=file.stem,
+        formula=file.path.stem,
         summary=file.summary,
         kind="compute" if file.counts_flops else "memory",
         axes=("size",),
@@ -40,7 +42,7 @@ def workload_of(file: UserFile, samples: Mapping[int, Sample]) -> UserWorkload:
         max_size=2**40,
         uses_blas=True,
         inputs=lambda size: [array.shape for array in samples[size].inputs],
-        output=lambda size: samples[size].expected.shape,
+        output=lambda size: samples[size].result.shape,
         flops=lambda size: file.count("flops", size) or 0,
         reference=file.compute,
         variants=(
@@ -50,9 +52,17 @@ def workload_of(file: UserFile, samples: Mapping[int, Sample]) -> UserWorkload:
     )
 
 
-def describe(file: UserFile) -> WorkloadInfo:
-    """It tries the smallest size, so that most mistakes show at once. Its own dtype comes first."""
-    size = file.sizes[0]
+def describe(file: UserFile, chosen: int | None) -> WorkloadInfo:
+    """It tries a size, so that most mistakes show at once. The function's own dtype comes first."""
+    if not chosen:
+        return _describe_at(file, file.sizes[0])
+    # The chosen size may be huge, but a small one may be outside what the function takes.
+    with suppress(Exception):
+        return _describe_at(file, min(file.sizes[0], chosen))
+    return _describe_at(file, chosen)
+
+
+def _describe_at(file: UserFile, size: int) -> WorkloadInfo:
     own = dtype_of(file.inputs(size))
     workload = workload_of(file, {size: make_sample(file, size, own)})
     workload.flops(size=size), workload.bytes({"size": size}, own)

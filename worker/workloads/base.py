@@ -66,6 +66,7 @@ class Variant:
     one_blas_thread: bool = False
     flops: Callable[..., int] | None = None
     """Where it does fewer or more than the workload's."""
+    traffic: float = 1
     loops_over: str | None = None
     rival: str | None = None
 
@@ -94,6 +95,7 @@ class Workload:
     temporaries: int = 0
     """How many arrays as large as its largest a call may make, besides one for its result."""
     uses_blas: bool = False
+    wants_powers_of_two: bool = False
     scattered: Shape = field(default_factory=dict)
     """The longest of each axis, if suites are to gather shapes of all kinds for forecasts."""
     terms: Callable[..., int] = lambda **shape: 1
@@ -136,6 +138,7 @@ class Workload:
             fixed=self.fixed,
             held_size=self.held_size,
             uses_blas=self.uses_blas,
+            wants_powers_of_two=self.wants_powers_of_two,
             variants=[VariantInfo.model_validate(v, from_attributes=True) for v in self.variants],
             peaks=list(self.peaks),
         )

@@ -33,6 +33,7 @@ WORKLOAD = streaming(
             ("cpu", *GPU_MODES),
             lambda kit: _plain,
             plain=True,
+            traffic=14 / 3,
         ),
         Variant(
             "all_cores",

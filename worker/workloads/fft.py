@@ -42,6 +42,7 @@ WORKLOAD = Workload(
     ladder=tuple(size for size in VECTOR_LADDER if size <= 2**28),
     max_size=2**30,
     temporaries=4,
+    wants_powers_of_two=True,
     inputs=lambda elements: [(2 * elements,)],
     output=lambda elements: (2 * elements,),
     flops=lambda elements: round(5 * elements * math.log2(elements)),

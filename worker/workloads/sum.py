@@ -40,5 +40,8 @@ WORKLOAD = streaming(
             takes_out=True,
         ),
     ),
-    peaks=(PeakRule(quantity="memory_read", modes=["cpu", "kernel"]),),
+    peaks=(
+        PeakRule(quantity="memory_read", modes=["cpu"], variant="all_cores"),
+        PeakRule(quantity="memory_read", modes=["kernel"]),
+    ),
 )

@@ -17,6 +17,7 @@ WORKLOAD = elementwise(
     operands=2,
     flops_each=2,
     plain=lambda a, b: a + 3 * b,
+    plain_traffic=5 / 3,
     into=in_blocks(_in_two_passes),
     cuda="a + 3 * b",
     peaks=(

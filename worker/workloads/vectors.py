@@ -80,6 +80,7 @@ def elementwise(
     plain: Operation,
     into: Operation,
     cuda: str,
+    plain_traffic: float = 1,
     peaks: tuple[PeakRule, ...] = (),
 ) -> Workload:
     """One formula three ways: `plain(*inputs)`, NumPy's `into(*inputs, out)`, and CUDA C."""
@@ -97,6 +98,7 @@ def elementwise(
                 ("cpu",),
                 lambda kit: plain,
                 plain=True,
+                traffic=plain_traffic,
             ),
             Variant(
                 "all_cores",
@@ -106,7 +108,12 @@ def elementwise(
                 takes_out=True,
             ),
             Variant(
-                "cupy", "Plain CuPy, into a new array.", GPU_MODES, lambda kit: plain, plain=True
+                "cupy",
+                "Plain CuPy, into a new array.",
+                GPU_MODES,
+                lambda kit: plain,
+                plain=True,
+                traffic=plain_traffic,
             ),
             Variant(
                 "tuned",

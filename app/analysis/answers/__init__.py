@@ -22,7 +22,7 @@ def answer(facts: Facts) -> list[str]:
         sentences = ["Too little was measured to answer. A smaller shape may get further."]
     if facts.question.shrunk:
         sentences.append(facts.question.shrunk)
-    if not facts.gpu:
+    if facts.sweeps and not facts.gpu:
         sentences.append(
             "That is the CPU’s half. The dashboard’s reference run of this question has a GPU’s."
         )

@@ -54,13 +54,16 @@ def _gflops(point: Point) -> str:
 def _standing(facts: Facts, point: Point) -> str:
     if not (found := facts.bottleneck(point)):
         return ""
-    share = f", at {found.share_of_roof:.0%} of its roof" if found.share_of_roof else ""
-    return f": {units.bound(found.bound)}{share}"
+    share, text = found.share_of_roof or 0, f": {units.bound(found.bound)}"
+    if share > 1 and "in_cache" in point.flags:
+        return f"{text}, and above its roof since it fits in the cache"
+    return f"{text}, at {share:.0%} of its roof" if share >= 0.01 else text
 
 
 def _ridge(facts: Facts, side: Side) -> str:
     roof = facts.roofs.get(side, "matmul", facts.question.dtype)
-    if not (roof and roof.ridge):
+    memory = facts.roofs.get(side, "memory")
+    if not (roof and roof.ridge and roof.measured and memory and memory.measured):
         return ""
     return f"In {roof.dtype} the bound changes at {units.digits(roof.ridge)} FLOPs a byte."
 
@@ -72,10 +75,16 @@ def _fusing(facts: Facts) -> str:
     if not (separate and better):
         return ""
     way = "fused into one kernel" if facts.gpu else "in blocks that stay in the cache, on all cores"
+    heat = Heat(better, separate)
+    moral = (
+        "What helps is fewer passes over memory."
+        if heat.at_worst > 1
+        else "At this size, fewer passes do not help."
+    )
     return (
-        f"What helps is fewer passes over memory. {facts.listed('expression')[0].workload.formula} "
+        f"{moral} {facts.listed('expression')[0].workload.formula} "
         f"takes {units.duration(separate.seconds)} as five calls, and "
-        f"{units.duration(better.seconds)} {way}: {outcome(Heat(better, separate))}."
+        f"{units.duration(better.seconds)} {way}: {outcome(heat)}."
     )
 
 

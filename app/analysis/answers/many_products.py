@@ -1,9 +1,22 @@
 """Is the GPU worth it for many products AᵀA, copies included, and from what size?"""
 
+from app.analysis import units
 from app.analysis.answers.facts import Facts
 from app.analysis.races import Heat, find_races
 from app.analysis.sentences.races import about_sweep, outcome
 from worker.protocol import Mode
+
+# By the most careless way in which the GPU clearly wins.
+_VERDICTS: dict[Mode, str] = {
+    "pageable": "Yes, however you copy.",
+    "pinned": "Yes, if you copy through pinned arrays.",
+    "resident": "Only if the data stays on the GPU.",
+}
+_WAYS: dict[Mode, str] = {
+    "pageable": "with cp.asarray and .get()",
+    "pinned": "with pinned copies",
+    "resident": "with no copies",
+}
 
 
 def answer(facts: Facts) -> list[str]:
@@ -14,18 +27,11 @@ def answer(facts: Facts) -> list[str]:
 
 
 def _verdict(heats: dict[Mode, Heat]) -> str:
-    if len(heats) < 3:
+    if not heats:
         return ""
-    resident, pinned, pageable = heats["resident"], heats["pinned"], heats["pageable"]
-    plainly = f"with cp.asarray and .get() it is {outcome(pageable)}"
-    if pageable.at_worst > 1:
-        return f"Yes: even {plainly} than NumPy, and with pinned copies it is {outcome(pinned)}."
-    if pinned.at_worst > 1:
-        return (
-            f"Yes, if you copy through pinned arrays: the GPU is then {outcome(pinned)} than "
-            f"NumPy, but {plainly}."
-        )
-    copied = f"With pinned copies it is {outcome(pinned)}, and {plainly}."
-    if resident.at_worst > 1:
-        return f"Only if the data stays on the GPU, which is then {outcome(resident)}. {copied}"
-    return f"No: even with the data already on it, the GPU is {outcome(resident)}. {copied}"
+    wins = {mode for mode, heat in heats.items() if heat.at_worst > 1}
+    verdict = next((words for mode, words in _VERDICTS.items() if mode in wins), None)
+    if not verdict:
+        verdict = "No." if all(heat.at_best < 1 for heat in heats.values()) else "Hardly."
+    ways = [f"{outcome(heats[mode])} {way}" for mode, way in _WAYS.items() if mode in heats]
+    return f"{verdict} Against NumPy, the GPU is {units.listed(ways)}."

@@ -4,9 +4,10 @@ from itertools import permutations, takewhile
 
 from app.analysis import units
 from app.analysis.answers.facts import Facts
+from app.analysis.crossovers import find_crossover
 from app.analysis.evidence import MeasuredSweep, curves
-from app.analysis.races import Heat
-from app.analysis.sentences.races import about_duels, compared, outcome
+from app.analysis.races import Heat, Race, find_duels
+from app.analysis.sentences.races import compared, outcome
 from worker.protocol import Point
 
 _TILE = 32
@@ -19,7 +20,7 @@ _WORTH_SAYING = 1.15
 def answer(facts: Facts) -> list[str]:
     sentences = [_at_the_shape(facts)]
     for sweep in facts.ladders("gram"):
-        sentences += [_flatness(sweep), *about_duels(sweep), _tiles(sweep)]
+        sentences += [_flatness(sweep), *map(_crossover, find_duels(sweep)), _tiles(sweep)]
     if cpu := facts.point("gram", "numpy", "cpu"):
         sentences.append(
             f"NumPy turns A.T @ A into syrk by itself, and takes {units.duration(cpu.seconds)} at "
@@ -55,6 +56,21 @@ def _flatness(sweep: MeasuredSweep) -> str:
         f"{units.rough_size(flat[-1].flops / flat[0].flops)} times, yet it stays within "
         f"{units.duration(min(times))} to {units.duration(max(times))}. So the long side sets its "
         "time, and a thin result gives most of the GPU nothing to do."
+    )
+
+
+def _crossover(duel: Race) -> str:
+    found, widest = find_crossover(duel), duel.heats[-1]
+    if found and found.size and found.low and found.high:
+        band = f"{units.rough_size(found.low)} to {units.rough_size(found.high)}"
+        verdict = f"wins from about {found.about} columns ({band})"
+    elif found and found.verdict == "always":
+        verdict = "wins at every width"
+    else:
+        verdict = "takes no lasting lead"
+    return (
+        f"With {widest.subject.shape['rows']:,} rows, syrk {verdict}. At {widest.subject.size:,}, "
+        f"the widest measured, it is {compared(widest, 'gemm')}."
     )
 
 

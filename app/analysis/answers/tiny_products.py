@@ -17,7 +17,7 @@ _LIBRARIES = (
 def answer(facts: Facts) -> list[str]:
     cpu, loop = (facts.point("row_chain", "loop", mode) for mode in ("cpu", "resident"))
     fused = facts.point("row_chain", "fused", "resident")
-    if not (cpu or loop):
+    if not facts.sweeps:
         return []
     return [
         _loops(facts, cpu, loop),
@@ -37,6 +37,8 @@ def _loops(facts: Facts, cpu: Point | None, loop: Point | None) -> str:
         for name, p in (("CuPy", loop), ("NumPy", cpu))
         if p
     ]
+    if not times:
+        return "The loop was not timed at this shape. Fewer steps would show the same cost a step."
     text = f"The loop of {units.count(steps, 'step')} takes {units.listed(times)}"
     if not (cpu and loop):
         return f"{text}."

@@ -25,7 +25,7 @@ _DRIFTS: dict[Mode, float] = {
 _REACH = 1.44
 # Tensor cores want rows of whole 16-byte words. Some other lengths run 30 times slower.
 _ROUND_LENGTH = 8
-_MOST_SHAPES = 400
+_MOST_SHAPES = 300
 
 
 class Range(BaseModel):
@@ -70,5 +70,7 @@ class Estimator:
 
 
 def is_treacherous(work: Work) -> bool:
+    if work.workload.wants_powers_of_two:
+        return any(length.bit_count() > 1 for length in work.shape.values())
     is_narrow = work.dtype not in ("float64", "float32")
     return is_narrow and any(length % _ROUND_LENGTH for length in work.shape.values())

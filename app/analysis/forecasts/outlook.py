@@ -61,7 +61,7 @@ class ModeTime(BaseModel):
     winner: Winner | None = Field(default=None, description="Null for `cpu` and `kernel`.")
     speed_up: float | None = Field(default=None, description="Above 1 if the GPU is faster.")
     operations_to_win: int | None = Field(default=None, description="Where copies lose, if any do.")
-    bottleneck: Bound | None = Field(default=None, description="Of one operation.")
+    bottleneck: Bound | None = None
     advice: str | None = None
     breakdown: Breakdown | None = Field(default=None, description="Of one operation.")
 
@@ -103,7 +103,9 @@ def look_ahead(
             time.basis = "measured" if needs <= measured.keys() else "forecast"
             time.seconds, time.low, time.high = total.seconds, total.low, total.high
             time.forecast = alone.get(mode)
-            _explain(time, problem, once, roofs["cpu" if mode == "cpu" else "gpu"], gpu_runs)
+            _explain(
+                time, problem, once, totals, roofs["cpu" if mode == "cpu" else "gpu"], gpu_runs
+            )
         if mode in RACED_MODES:
             _race(time, totals, once)
         times.append(time)
@@ -164,14 +166,17 @@ def _explain(
     time: ModeTime,
     problem: Problem,
     once: dict[Mode, Range],
+    totals: dict[Mode, Range],
     roofs: Roofs,
     runs: Sequence[Evidence],
 ) -> None:
-    seconds = {mode: each.seconds for mode, each in once.items()}
-    timing = Timing(problem.work_in(time.mode, problem.shape), seconds)
-    if found := diagnose(timing, time.mode, roofs):
+    work = problem.work_in(time.mode, problem.shape)
+    # Over many operations the copies matter less, and may no longer bind.
+    average = {mode: total.seconds / problem.reuse for mode, total in totals.items()}
+    if found := diagnose(Timing(work, average), time.mode, roofs):
         time.bottleneck, time.advice = found.bound, found.advice
-    time.breakdown = break_down(timing, time.mode, [p for run in runs for p in transfers_of(run)])
+    first = Timing(work, {mode: each.seconds for mode, each in once.items()})
+    time.breakdown = break_down(first, time.mode, [p for run in runs for p in transfers_of(run)])
 
 
 def _roofs(problem: Problem, runs: Sequence[Evidence], gpu: Gpu | None) -> Roofs:

@@ -15,9 +15,7 @@ from app.analysis.timings import Work
 
 Floats = NDArray[np.float64]
 
-FEWEST_SHAPES = 5
-# How many e-folds of an axis, and of the FLOPs, the process takes to forget.
-_AXIS_SCALE, _FLOPS_SCALE = 4, 3
+FEWEST_SHAPES = 4
 _NOISE = 0.05
 # Further than this factor from every measured shape, nothing is known.
 _NEAR = 5
@@ -39,37 +37,51 @@ class Guess(NamedTuple):
 
 class Surface:
     def __init__(self, measured: list[tuple[Work, float]]) -> None:
-        works, seconds = zip(*measured, strict=True)
-        amounts, times = np.array([_amounts(work) for work in works]), np.array(seconds)
-        self._places = np.array([_place(work) for work in works])
-        self._costs = _fit_costs(amounts, times)
-        distances = np.linalg.norm(self._places[:, None] - self._places, axis=-1)
-        self._precision = np.linalg.inv(_likeness(distances) + _NOISE * np.eye(len(works)))
-        self._weights = self._precision @ np.log(times / (amounts @ self._costs))
-        # Each shape's error when it is left out, in units of what the process expects there.
-        self._surprises = np.abs(self._weights) / np.sqrt(np.diag(self._precision))
+        amounts = np.array([_amounts(work) for work, _ in measured])
+        times = np.array([seconds for _, seconds in measured])
+        places = np.array([_place(work) for work, _ in measured])
+        self._costs, self._shapes = _fit_costs(amounts, times), places[:, 1:]
+        rest = np.log(times / (amounts @ self._costs))
+        processes = (_Process(places, rest, scales) for scales in _scales(self._shapes.shape[1]))
+        self._process = min(processes, key=lambda process: process.usual_error)
 
     def guess(self, work: Work) -> Guess | None:
-        offsets = self._places - _place(work)
-        if _AXIS_SCALE * np.linalg.norm(offsets[:, 1:], axis=1).min() > math.log(_NEAR):
+        place = _place(work)
+        # Along an axis that only repeats the work, the costs carry any distance.
+        shaping = [axis not in work.workload.fixed for axis in work.shape]
+        if np.linalg.norm((self._shapes - place[1:])[:, shaping], axis=1).min() > math.log(_NEAR):
             return None
-        distances = np.linalg.norm(offsets, axis=1)
+        rest, error = self._process.at(place)
+        seconds = float(_amounts(work) @ self._costs) * math.exp(rest)
+        return Guess(seconds, math.hypot(error, self._leap(place[1:])))
+
+    def _leap(self, shape: Floats) -> float:
+        """Square shapes predict each other well, and say little of one that is not square."""
+        centre = self._shapes.mean(axis=0)
+        spread, offset = self._shapes - centre, shape - centre
+        leverage = offset @ np.linalg.solve(spread.T @ spread + np.eye(len(offset)), offset)
+        return _ERROR_OF_A_LEAP * math.sqrt(leverage)
+
+
+class _Process:
+    def __init__(self, places: Floats, values: Floats, scales: Floats) -> None:
+        self._places, self._scales = places / scales, scales
+        distances = np.linalg.norm(self._places[:, None] - self._places, axis=-1)
+        self._precision = np.linalg.inv(_likeness(distances) + _NOISE * np.eye(len(places)))
+        self._weights = self._precision @ values
+        errors_left_out = np.abs(self._weights) / np.diag(self._precision)
+        self.usual_error = float(errors_left_out.mean())
+        # The same, in units of what the process expects at each place.
+        self._surprises = errors_left_out * np.sqrt(np.diag(self._precision))
+
+    def at(self, place: Floats) -> tuple[float, float]:
+        """The value and its standard deviation."""
+        distances = np.linalg.norm(self._places - place / self._scales, axis=1)
         likeness, nearness = _likeness(distances), _likeness(distances / _NEIGHBOURHOOD)
         nearness += _DISTANT_WEIGHT / len(nearness)
         surprise = _DEVIATIONS * np.average(self._surprises, weights=nearness)
         variance = 1 + _NOISE - likeness @ self._precision @ likeness
-        seconds = _amounts(work) @ self._costs * math.exp(likeness @ self._weights)
-        return Guess(float(seconds), math.hypot(surprise * math.sqrt(variance), self._leap(work)))
-
-    def _leap(self, work: Work) -> float:
-        """Square shapes predict each other well, and say little of one that is not square."""
-        shapes = _AXIS_SCALE * self._places[:, 1:]
-        spread, offset = (
-            shapes - shapes.mean(axis=0),
-            _AXIS_SCALE * _place(work)[1:] - shapes.mean(axis=0),
-        )
-        leverage = offset @ np.linalg.solve(spread.T @ spread + np.eye(len(offset)), offset)
-        return _ERROR_OF_A_LEAP * math.sqrt(leverage)
+        return float(likeness @ self._weights), float(surprise * math.sqrt(variance))
 
 
 def _amounts(work: Work) -> Floats:
@@ -77,8 +89,18 @@ def _amounts(work: Work) -> Floats:
 
 
 def _place(work: Work) -> Floats:
-    axes = np.log(list(work.shape.values())) / _AXIS_SCALE
-    return np.array([math.log(work.flops + 1) / _FLOPS_SCALE, *axes])
+    return np.array([math.log(n) for n in (work.flops + 1, *work.shape.values())])
+
+
+def _scales(axes: int) -> list[Floats]:
+    """The e-folds of the FLOPs, and of each axis, over which the process forgets.
+
+    Either all is smooth, or all is rougher, or a step lies along one axis.
+    """
+    steps = [
+        [6, *(0.7 if axis == stepped else 5 for axis in range(axes))] for stepped in range(axes)
+    ]
+    return [np.array(scales) for scales in ([3, *[4] * axes], [6, *[2] * axes], *steps)]
 
 
 def _likeness(distances: Floats) -> Floats:

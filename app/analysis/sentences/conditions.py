@@ -38,9 +38,16 @@ def about_wrong_results(skipped: list[Skip]) -> list[str]:
     wrong = {
         f"{s.workload} ({s.variant}, {s.dtype})": s for s in skipped if s.cause == "wrong_result"
     }
+    errors = {s.reason: s for s in reversed(skipped) if s.cause == "error"}
     return [
-        f"{name} gave a wrong result, which has no time here. {s.reason}"
-        for name, s in wrong.items()
+        *(
+            f"{name} gave a wrong result, which has no time here. {s.reason}"
+            for name, s in wrong.items()
+        ),
+        *(
+            f"{s.workload} failed at {units.shape(s.shapes[0])} ({s.variant}). {s.reason}"
+            for s in errors.values()
+        ),
     ]
 
 

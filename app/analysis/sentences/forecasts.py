@@ -8,8 +8,8 @@ _GAPS = {
     "never_measured": "{work} has never been measured {where}. The standard suite covers it.",
     "far": "Not measured near here: {work} has no points close to this shape {where}.",
     "odd_shape": (
-        "Not measured near here: in {dtype}, a length that is no multiple of 8 can run many "
-        "times slower than its neighbours."
+        "Not measured near here: {work} can be many times slower than at the shapes round it "
+        "when a length is not {round}."
     ),
 }
 
@@ -23,6 +23,7 @@ def about_outlook(problem: Problem, outlook: Outlook) -> list[str]:
     if known:
         label = "Measured" if outlook.basis == "measured" else "Forecast"
         count = f" for {problem.reuse:,} operations on the same data" if problem.reuse > 1 else ""
+        label = "Worked out from measured times" if count and label == "Measured" else label
         sentences.append(f"{label}{count}: {_outcomes(outlook.times)}.")
     if "cpu" in known and problem.cpu_dtype != problem.dtype:
         sentences.append(f"NumPy has no fast {problem.dtype}, so the CPU works in float32.")
@@ -47,14 +48,14 @@ def _outcomes(times: list[ModeTime]) -> str:
                 if time.seconds
             ]
         )
-    clauses = []
-    for time in raced:
-        if time.winner == "too_close" or not time.speed_up:
-            clauses.append(f"{WAYS[time.mode]} it is too close to call")
-        else:
-            lead = units.speed_up(max(time.speed_up, 1 / time.speed_up))
-            clauses.append(f"{WAYS[time.mode]} the {str(time.winner).upper()} is {lead}")
-    return "; ".join(clauses)
+    clauses = [f"{_verdict(time)} {WAYS[time.mode]}" for time in raced]
+    return f"the GPU is {units.listed(clauses)}"
+
+
+def _verdict(time: ModeTime) -> str:
+    if time.winner == "too_close" or not time.speed_up:
+        return "too close to call"
+    return units.speed_up(time.speed_up, roughly=True)
 
 
 def _about_reuse(times: list[ModeTime]) -> list[str]:
@@ -84,4 +85,5 @@ def _about_gap(problem: Problem, times: list[ModeTime], template: str) -> str:
     else:
         places += [WAYS[mode] for mode in on_gpu]
     work = f"{problem.workload.name} in {problem.dtype}"
-    return template.format(work=work, where=" or ".join(places), dtype=problem.dtype)
+    round_ = "a power of two" if problem.workload.wants_powers_of_two else "a multiple of 8"
+    return template.format(work=work, where=" or ".join(places), round=round_)

@@ -1,0 +1,115 @@
+import pytest
+from typer.testing import CliRunner
+
+from app.cli.main import cli
+from app.runs import references
+from tests.support import CPU, changed, on_both_databases, point_of
+from worker.protocol import Environment
+from worker.workloads import WORKLOADS
+
+GRAM = {"workload": "gram", "dtype": "float32", "shape": {"rows": 3000, "cols": 100}}
+
+
+@pytest.fixture
+def with_reference(client, service):
+    with service.database.write() as session:
+        references.sync(session, show=True)
+
+
+def forecasts(client, **changes):
+    answer = client.post("/api/v1/forecasts", json=GRAM | changes)
+    assert answer.status_code == 200, answer.text
+    return answer.json()["items"]
+
+
+def finish_a_run(client, sizes, seconds, cpu=CPU):
+    """With the test as the worker."""
+    sweep = {"workload": "gram", "dtype": "float32", "sizes": sizes}
+    run = client.post("/api/v1/runs", json={"sweeps": [sweep]}).json()
+    client.post("/api/v1/worker/claim", json={"key": run["id"]})
+    report = {
+        "attempt": 1,
+        "outcome": "succeeded",
+        "environment": Environment(cpu=cpu, gpu=None, software={}).model_dump(),
+        "points": [point_of("gram", "numpy", "cpu", n, seconds).model_dump() for n in sizes],
+    }
+    client.post(f"/api/v1/worker/runs/{run['id']}/finish", json=report).raise_for_status()
+
+
+@pytest.mark.usefixtures("with_reference")
+def test_there_is_an_item_for_each_machine_and_one_with_no_runs_says_so(client):
+    own, reference = forecasts(client)
+    assert (own["machine"], own["basis"], own["winner"]) == ("bench", "not_measured", "unknown")
+    assert "has never been measured on this CPU" in own["sentences"][0]
+    assert (reference["source"], reference["basis"]) == ("reference", "forecast")
+    assert all(time["low"] < time["seconds"] < time["high"] for time in reference["times"])
+
+
+@pytest.mark.usefixtures("with_reference")
+def test_every_workload_gets_an_answer(client):
+    for name, workload in WORKLOADS.items():
+        shape = workload.cube(workload.ladder[3])
+        reference = forecasts(client, workload=name, shape=shape)[-1]
+        assert (name, reference["gap"]) == (name, None)
+
+
+@pytest.mark.usefixtures("with_reference")
+def test_an_fft_of_a_prime_length_is_not_forecast_from_powers_of_two(client):
+    reference = forecasts(client, workload="fft", shape={"elements": 131_071})[-1]
+    assert (reference["basis"], reference["gap"]) == ("not_measured", "odd_shape")
+
+
+@on_both_databases
+@pytest.mark.usefixtures("with_reference")
+def test_a_cpu_can_race_another_machines_gpu(client):
+    finish_a_run(client, [256], seconds=1)
+    own, reference = forecasts(client, shape={"rows": 256, "cols": 256}, cpu_of="Bench")
+    assert (reference["cpu_of"], reference["winner"]) == ("bench", "gpu")
+    assert reference["times"][0]["seconds"] == own["times"][0]["seconds"] == 1
+
+
+def test_the_newest_time_counts_and_none_from_before_a_change_of_cpu(client):
+    def seconds(size):
+        return forecasts(client, shape={"rows": size, "cols": size})[0]["times"][0]["seconds"]
+
+    finish_a_run(client, [8, 256], seconds=1)
+    finish_a_run(client, [256], seconds=2)
+    assert (seconds(8), seconds(256)) == (1, 2)
+    finish_a_run(client, [256], seconds=3, cpu=changed(CPU, cores=64))
+    assert (seconds(8), seconds(256)) == (None, 3)
+
+
+@pytest.mark.parametrize(
+    ("changes", "field", "words"),
+    [
+        ({"shape": {"rows": 0, "cols": 5}}, "shape", "must be from 1"),
+        ({"shape": {"rows": 10**400, "cols": 5}}, "shape", "must be from 1"),
+        ({"shape": {"rows": 10**8, "cols": 10**8}}, "shape", "The limit is 1.00 TB"),
+        ({"shape": {"m": 5}}, "shape", "has rows, cols"),
+        ({"workload": "user:mine"}, "workload", "Choose from"),
+        ({"dtype": "float16"}, "dtype", "float64, float32"),
+        ({"reuse": 0}, "reuse", "greater than or equal to 1"),
+        ({"cpu_of": "nobody"}, "cpu_of", "Choose from bench"),
+    ],
+)
+def test_an_absurd_request_is_refused_with_its_cause(client, changes, field, words):
+    answer = client.post("/api/v1/forecasts", json=GRAM | changes)
+    [error] = answer.json()["errors"]
+    assert (answer.status_code, error["field"], words in error["message"]) == (422, field, True)
+
+
+def test_the_page_keeps_a_mistake_as_text_beside_its_field(client):
+    page = client.get("/forecasts", params={"shape": '"><b>'})
+    assert (page.status_code, "<b>" in page.text, "is not a size" in page.text) == (
+        422,
+        False,
+        True,
+    )
+
+
+@pytest.mark.usefixtures("with_reference")
+def test_the_page_and_the_terminal_say_what_the_api_says(client):
+    sentence = forecasts(client, reuse=1000)[-1]["sentences"][0]
+    assert sentence in client.get("/forecasts?workload=gram&shape=3000x100&reuse=1,000").text
+    command = ["forecast", "gram", "--shape", "rows=3k,cols=100", "--reuse", "1e3"]
+    assert sentence in CliRunner().invoke(cli, command).output
