@@ -9,6 +9,7 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import text
+from threadpoolctl import threadpool_limits
 
 from app import home, problems
 from app.body_limit import BodyLimit
@@ -29,7 +30,8 @@ def create_app(service: Service) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with service.database.write() as session:
             references.sync(session, show=service.settings.show_references)
-        with sweeping(service):
+        # After a forecast, BLAS threads would spin on the cores that a run may be measuring.
+        with sweeping(service), threadpool_limits(1, "blas"):
             yield
 
     app: FastAPI = FastAPIOffline(

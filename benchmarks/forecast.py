@@ -6,6 +6,7 @@ It goes through `breakeven up` over HTTP, as users do, and takes about 5 minutes
 import argparse
 import json
 import random
+import statistics
 import sys
 from pathlib import Path
 
@@ -53,20 +54,21 @@ def main() -> int:
         for name, dtype in WORK
     ]
 
+    def save(name: str, text: str) -> None:
+        print(f"{name} done", file=sys.stderr)
+        if options.save_to:
+            options.save_to.mkdir(parents=True, exist_ok=True)
+            (options.save_to / f"{name}.json").write_text(text, "utf-8")
+
     with service(options.machine) as api:
         standard, seconds = measure(api, suite="standard")
-        answers = [api.post("/forecasts", json=w).raise_for_status().json() for w in wanted]
-        # The service lists its own machine first, and the run used its first GPU.
-        forecasts = [answer["items"][0] for answer in answers]
+        save("standard", standard.model_dump_json())
+        answers = [api.post("/forecasts", json=w).raise_for_status() for w in wanted]
+        # The first item is for the machine's first GPU, which the run used.
+        forecasts = [answer.json()["items"][0] for answer in answers]
+        save("forecasts", json.dumps(list(zip(wanted, forecasts, strict=True))))
         truth, _ = measure(api, sweeps=sweeps)
-    if options.save_to:
-        options.save_to.mkdir(parents=True, exist_ok=True)
-        for name, text in (
-            ("standard", standard.model_dump_json()),
-            ("shapes", truth.model_dump_json()),
-            ("forecasts", json.dumps(list(zip(wanted, forecasts, strict=True)))),
-        ):
-            (options.save_to / f"{name}.json").write_text(text, "utf-8")
+        save("shapes", truth.model_dump_json())
     if error := standard.error or truth.error:
         sys.exit(error)
 
@@ -82,7 +84,9 @@ def main() -> int:
         for w, forecast in zip(wanted, forecasts, strict=True)
     ]
     rows = list(score(trials))
-    print(f"{standard.gpu_name}, seed {options.seed}. `standard` took {seconds:.0f} s.\n")
+    wait = statistics.median(answer.elapsed.total_seconds() for answer in answers)
+    print(f"{standard.gpu_name}, seed {options.seed}.")
+    print(f"`standard` took {seconds:.0f} s, and the median forecast {wait:.2f} s.\n")
     print(HEADER, *rows, sep="\n")
     return int(any(row.met is False for row in rows))
 

@@ -40,7 +40,7 @@ def pose(request: ForecastRequest) -> Problem:
 def forecast(session: Session, request: ForecastRequest) -> list[Forecast]:
     problem, hosts = pose(request), all_hosts(session)
     rival = _find(hosts, request.cpu_of) if request.cpu_of else None
-    library = Library(session, problem.workload.name)
+    library = Library(session, problem)
     alone: list[Gpu | None] = [None]
     return [
         _forecast(problem, library, host, gpu, rival or host)

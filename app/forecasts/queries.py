@@ -6,15 +6,17 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.analysis.evidence import Side
+from app.analysis.forecasts.outlook import Problem
 from app.machines.operations import all_machines
 from app.runs import queries
 from app.runs.files import RunFile
 from app.runs.schemas import Run, Source
 from app.runs.tables import RunRow
-from worker.protocol import Cpu, Environment, Gpu, Hardware
+from worker.protocol import Cpu, Environment, Gpu, Hardware, Sweep
 
 _MOST_OTHER_RUNS = 40
-_ROOF_WORKLOADS = ("triad", "matmul", "intensity", "upload", "download")
+_ARITHMETIC_ROOFS = ("matmul", "intensity")
+_OTHER_ROOFS = ("triad", "upload", "download")
 _SOFTWARE: dict[Side, tuple[str, ...]] = {
     "cpu": ("numpy", "blas", "blas_threads"),
     "gpu": ("cupy", "cublas"),
@@ -53,8 +55,9 @@ def all_hosts(session: Session) -> list[Host]:
 class Library:
     """Loads the points that bear on one workload, each run's only once."""
 
-    def __init__(self, session: Session, workload: str) -> None:
-        self._session, self._workload = session, workload
+    def __init__(self, session: Session, problem: Problem) -> None:
+        self._session, self._workload = session, problem.workload.name
+        self._dtypes = {problem.dtype, problem.cpu_dtype}
         self._files: dict[int, RunFile] = {}
 
     def runs_of(self, host: Host, gpu: Gpu | None) -> list[RunFile]:
@@ -85,9 +88,17 @@ class Library:
 
     def _load(self, row: RunRow) -> RunFile:
         if row.number not in self._files:
-            wanted = [self._workload, *_ROOF_WORKLOADS]
-            self._files[row.number] = queries.run_file(self._session, row, workloads=wanted)
+            sweeps = map(Sweep.model_validate, row.sweeps)
+            wanted = [index for index, sweep in enumerate(sweeps) if self._needs(sweep)]
+            self._files[row.number] = queries.run_file(self._session, row, sweeps=wanted)
         return self._files[row.number]
+
+    def _needs(self, sweep: Sweep) -> bool:
+        if sweep.workload == self._workload:
+            return sweep.dtype in self._dtypes
+        if sweep.workload in _ARITHMETIC_ROOFS:
+            return sweep.dtype in self._dtypes and not sweep.for_forecasts
+        return sweep.workload in _OTHER_ROOFS
 
 
 def _setup(environment: Environment, side: Side) -> tuple[object, ...]:

@@ -62,8 +62,9 @@ def list_points(session: Session, run: RunRow, query: PointFilter) -> Page[Point
     return page_of(rows, query.limit, cursor=lambda row: row.position, item=_point)
 
 
-def run_file(session: Session, run: RunRow, *, workloads: list[str] | None = None) -> RunFile:
-    points = _points_of(run).where(PointRow.workload.in_(workloads) if workloads else true())
+def run_file(session: Session, run: RunRow, *, sweeps: list[int] | None = None) -> RunFile:
+    """With the points of all its sweeps, or of these alone."""
+    points = _points_of(run).where(true() if sweeps is None else PointRow.sweep.in_(sweeps))
     return RunFile(
         **dict(Run.of(run, None)),
         workloads=run.workloads,

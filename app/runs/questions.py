@@ -120,8 +120,8 @@ def _machine(shape: Shape, plan: _Planner) -> list[Sweep]:
         plan.memory_roof(),
         *(plan.ladder("matmul", _EDGES, 6, dtype=d, variants=_PLAIN) for d in _PRECISIONS),
         *(
-            plan.ladder(name, rungs, 4, dtype=dtype, modes=["cpu", "resident"])
-            for name, rungs in (("solve", _EDGES[4::2]), ("fft", _VECTORS[:-2:2]))
+            plan.ladder(name, rungs, seconds, dtype=dtype, modes=["cpu", "resident"])
+            for name, rungs, seconds in (("solve", _EDGES[4::2], 8), ("fft", _VECTORS[::2], 3))
             for dtype in _PRECISIONS
         ),
     ]

@@ -29,6 +29,7 @@ def service(machine: str) -> Iterator[httpx2.Client]:
         command = [program, "up", "--port", "0", "--data-dir", data]
         # An empty cache, so that the first run compiles every kernel as a new user's does.
         environment = os.environ | {"BREAKEVEN_MACHINE": machine, "CUPY_CACHE_DIR": data}
+        environment["BREAKEVEN_SHOW_REFERENCES"] = "false"
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as up:
             try:
                 url = next(m[0] for line in up.stdout or () if (m := re.search(r"http\S+", line)))

@@ -23,20 +23,19 @@ def answer(facts: Facts) -> list[str]:
 def _best_rates(sweeps: list[MeasuredSweep]) -> str:
     clauses = []
     for sweep in sweeps:
-        sides = {}
-        for (_, mode), curve in curves(sweep.points).items():
-            if sweep.is_plain(curve[0]) and (top := top_of(curve, sweep)):
-                # The GPU's last mode here is `resident`, which is what a program gets.
-                sides[side_of(mode)] = _rate(top, curve, sweep)
+        plain = [curve for curve in curves(sweep.points).values() if sweep.is_plain(curve[0])]
+        # The GPU's last mode here is `resident`, which is what a program gets.
+        sides = {side_of(curve[0].mode): _rate(curve, sweep) for curve in plain}
         if sides:
-            clauses.append(f"in {sweep.plan.dtype}, {units.listed([*sides.values()][::-1])}")
-    return f"Plain {sweeps[0].workload.formula} reaches, {'; '.join(clauses)}." if clauses else ""
+            clauses.append(f"in {sweep.plan.dtype} reaches {units.listed([*sides.values()][::-1])}")
+    return f"Plain {sweeps[0].workload.formula} {', and '.join(clauses)}." if clauses else ""
 
 
-def _rate(top: Point, curve: list[Point], sweep: MeasuredSweep) -> str:
-    unit, side = unit_of(sweep), side_of(top.mode).upper()
-    text = f"{units.rate(rate_of(top, unit), unit)} on the {side}"
-    is_rising = top is curve[-1] and not any(
-        rate_of(point, unit) >= _LEVEL * rate_of(top, unit) for point in curve[:-1]
-    )
-    return f"{text} (still rising at {units.shape(top.shape)})" if is_rising else text
+def _rate(curve: list[Point], sweep: MeasuredSweep) -> str:
+    unit, top = unit_of(sweep), top_of(curve, sweep)
+    shown = top or curve[-1]
+    text = f"{units.rate(rate_of(shown, unit), unit)} on the {side_of(shown.mode).upper()}"
+    if not top:
+        return f"{text} (at {units.shape(shown.shape)}, which the cache may help)"
+    has_levelled = any(rate_of(p, unit) >= _LEVEL * rate_of(top, unit) for p in curve[:-1])
+    return text if has_levelled else f"{text} (still rising at {units.shape(top.shape)})"

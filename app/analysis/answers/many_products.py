@@ -6,6 +6,8 @@ from app.analysis.races import Heat, find_races
 from app.analysis.sentences.races import about_sweep, outcome
 from worker.protocol import Mode
 
+# A host's copies vary from day to day by more than a narrower lead.
+_WORTH_IT = 1.2
 # By the most careless way in which the GPU clearly wins.
 _VERDICTS: dict[Mode, str] = {
     "pageable": "Yes, however you copy.",
@@ -29,7 +31,7 @@ def answer(facts: Facts) -> list[str]:
 def _verdict(heats: dict[Mode, Heat]) -> str:
     if not heats:
         return ""
-    wins = {mode for mode, heat in heats.items() if heat.at_worst > 1}
+    wins = {mode for mode, heat in heats.items() if heat.at_worst > _WORTH_IT}
     verdict = next((words for mode, words in _VERDICTS.items() if mode in wins), None)
     if not verdict:
         verdict = "No." if all(heat.at_best < 1 for heat in heats.values()) else "Hardly."

@@ -66,7 +66,7 @@ class Surface:
 class _Process:
     def __init__(self, places: Floats, values: Floats, scales: Floats) -> None:
         self._places, self._scales = places / scales, scales
-        distances = np.linalg.norm(self._places[:, None] - self._places, axis=-1)
+        distances = np.sqrt(sum(np.subtract.outer(axis, axis) ** 2 for axis in self._places.T))
         self._precision = np.linalg.inv(_likeness(distances) + _NOISE * np.eye(len(places)))
         self._weights = self._precision @ values
         errors_left_out = np.abs(self._weights) / np.diag(self._precision)
