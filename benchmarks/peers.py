@@ -1,7 +1,7 @@
 """Sets Breakeven beside its peers and its targets, in one run on one GPU.
 
 It uses the peers that are installed or on PATH, and names those that are not. With no parts named
-it runs them all, which takes about 18 minutes.
+it runs them all, which takes about 20 minutes.
 """
 
 import argparse

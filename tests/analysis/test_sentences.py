@@ -74,3 +74,17 @@ def test_every_listed_shape_gets_a_sentence():
     evidence = evidence_of([point_of("add", "numpy", "cpu", size, 1.0) for size in (10, 20)])
     evidence.sweeps[0].axes = []
     assert len(find(evidence).sentences) == 2
+
+
+def test_a_curve_that_was_cut_short_is_not_said_never_to_win():
+    points = [
+        point_of("add", "numpy" if mode == "cpu" else "cupy", mode, size, seconds)
+        for mode, times in {
+            "cpu": (1, 10, 100),
+            "resident": (20, 20),
+            "pinned": (30, 30, 30),
+        }.items()
+        for size, seconds in zip((10, 100, 1000), times, strict=False)
+    ]
+    [sentence] = find(evidence_of(points)).sentences
+    assert ("never beats" in sentence, "only up to 100 elements" in sentence) == (False, True)

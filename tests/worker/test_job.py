@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from app.runs.suites import STANDARD
 from tests.support import H100, sweep_of, with_gpus
 from worker.events import Job
 from worker.measure import job, neighbours
@@ -53,3 +54,9 @@ def test_between_sweeps_the_pools_are_freed_and_a_newcomer_is_waited_for(
     job.JobRunner(wanted, lambda event: event.waiting and log.append("wait")).carry_out()
     sweep = ["sweep", "free gpu", "free pinned"]
     assert log == [*sweep, *between, *sweep]
+
+
+def test_with_no_gpu_a_suite_does_not_measure_float32_again_for_each_narrow_dtype():
+    sweeps = STANDARD.sweeps()
+    repeated = {s.dtype for s in sweeps if s.load == "burst" and job._is_repeated_on_cpu(s, sweeps)}
+    assert repeated == {"tf32", "float16", "bfloat16"}

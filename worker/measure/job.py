@@ -133,7 +133,8 @@ def why_not_on(gpu: Gpu, sweep: Sweep) -> str | None:
 def _is_repeated_on_cpu(sweep: Sweep, sweeps: list[Sweep]) -> bool:
     """The CPU's side of a narrow dtype is float32, which the job may measure anyway."""
     dtype = FORMATS[sweep.dtype].on_cpu
-    return dtype != sweep.dtype and sweep.model_copy(update={"dtype": dtype}) in sweeps
+    twins = (sweep.model_copy(update={"dtype": dtype, "seconds": s.seconds}) == s for s in sweeps)
+    return dtype != sweep.dtype and any(twins)
 
 
 def _load_on(gpu: GpuDevice) -> float:

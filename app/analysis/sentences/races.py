@@ -131,6 +131,9 @@ def _race(subject: str, against: str, crossovers: list[Crossover], sweep: Measur
             wins.append(
                 f"from the smallest size measured ({size(f'{crossover.smallest:,}')}) {way}"
             )
+        elif any(crossover.largest < (other.size or 0) for other in crossovers):
+            # Another way wins further on, so "never" would only mean that this curve was cut short.
+            others.append(f"was measured {way} only up to {size(f'{crossover.largest:,}')}")
         else:
             last = f"{units.speed_up(crossover.speed_up)} at {size(f'{crossover.largest:,}')}"
             others.append(
