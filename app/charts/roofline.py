@@ -21,6 +21,8 @@ _SYMBOLS = (
         "triangle-right",
         "hexagram",
         "star-square",
+        "hexagon",
+        "star-diamond",
     ),
 )
 
@@ -67,10 +69,9 @@ def _placed(sweeps: list[MeasuredSweep]) -> dict[str, list[Point]]:
                 continue
             if has_plain and not sweep.has_chosen_shapes:
                 fit = [point for point in curve if "in_cache" not in point.flags]
-                curve = sorted(fit, key=lambda point: point.gflops)[-1:]
+                curve = [max(fit or curve[-1:], key=lambda point: point.gflops)]
             label = sweep.workload.name + (f", {name}" if variant.rival else "")
-            if curve:
-                placed.setdefault(label, {}).setdefault(mode, curve)
+            placed.setdefault(label, {}).setdefault(mode, curve)
     # The GPU's points go first, since the legend takes its colour from the first.
     return {
         name: [p for mode in sorted(modes, key="cpu".__eq__) for p in modes[mode]]

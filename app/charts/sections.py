@@ -49,7 +49,7 @@ _DUELS_NOTE = "Two ways to the same result, with the data already on the GPU."
 _ROOFLINE_NOTE = (
     "Work that does few FLOPs for each byte is bound by memory, left of the ridge, and the rest by "
     "arithmetic. Each workload stands at its chosen shape, or else at its fastest beyond the "
-    "cache, in the colour of its mode. Point at one for its bottleneck."
+    "cache or its largest, in the colour of its mode. Point at one for its bottleneck."
 )
 # The sections that bear a question's answer out.
 _LEADING = {

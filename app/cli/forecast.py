@@ -22,9 +22,9 @@ def print_forecasts(request: ForecastRequest, data_dir: Path | None) -> None:
     if not forecasts:
         console.print("There is no machine yet. Start breakeven up, and run the standard suite.")
     for forecast in forecasts:
-        sides = filter(
-            None, (forecast.gpu_name, f"{cpu_in_words(forecast.cpu)} of {forecast.cpu_of}")
-        )
+        cpu = cpu_in_words(forecast.cpu)
+        cpu += f" of {forecast.cpu_of}" if forecast.cpu_of != forecast.machine else ""
+        sides = filter(None, (forecast.gpu_name, cpu))
         console.print(f"{forecast.machine}: {' against the '.join(sides)}", style="bold")
         console.print(" ".join(forecast.sentences), soft_wrap=not console.is_terminal)
         if forecast.basis != "not_measured":

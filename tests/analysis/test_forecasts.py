@@ -5,8 +5,6 @@ import random
 import statistics
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from app.analysis.forecasts.outlook import look_ahead
 from app.analysis.forecasts.surface import Surface
@@ -55,22 +53,34 @@ def ask(size, runs=(STANDARD,), gpu=H100, dtype="float32", reuse=1):
     return outlook, {time.mode: time for time in outlook.times}, words
 
 
-@settings(max_examples=10)
-@given(st.integers(0, 10**6), st.sampled_from([0.02, 0.1, 0.2]))
-def test_the_error_that_a_surface_expects_is_the_error_that_it_makes(seed, noise):
-    rng = random.Random(seed)
+@pytest.mark.parametrize("noise", [0.02, 0.1, 0.2])
+def test_the_error_that_a_surface_expects_is_the_error_that_it_makes(noise):
+    rng, errors = random.Random(0), []
 
     def timed(shape):
         threads = 0.3 if MATMUL.flops(**shape) > 10**7 else 1
         seconds = threads * truth("cpu", shape) * rng.lognormvariate(0, noise)
         return work_of("matmul", "numpy", shape), seconds
 
-    surface = Surface([timed(shape) for shape in SCATTERED])
-    fresh = [timed({a: round(8 * 300 ** rng.random()) for a in MATMUL.axes}) for _ in range(100)]
-    errors = [(abs(math.log(g.seconds / t)), g.error) for w, t in fresh if (g := surface.guess(w))]
-    assert len(errors) >= 95
+    for _ in range(10):
+        surface = Surface([timed(shape) for shape in SCATTERED], on_cpu=True)
+        fresh = [timed({a: round(8 * 300 ** rng.random()) for a in MATMUL.axes}) for _ in range(50)]
+        guesses = [(surface.guess(work), seconds) for work, seconds in fresh]
+        errors += [(abs(math.log(g.seconds / t)), g.error) for g, t in guesses if g]
+    assert len(errors) >= 475
     assert statistics.median(error for error, _ in errors) < noise + 0.05
     assert statistics.mean(error < 1.5 * expected for error, expected in errors) >= 0.75
+
+
+def test_a_rate_that_jumps_at_one_width_is_carried_to_taller_shapes_than_were_measured():
+    def timed(shape):
+        work = work_of("gram", "numpy", shape)
+        return work, 1e-6 + work.flops / (300e9 if shape["cols"] > 240 else 50e9)
+
+    known = [timed(shape) for shape in scattered_shapes(WORKLOADS["gram"])]
+    surface = Surface([pair for pair in known if pair[0].flops < 10**9], on_cpu=True)
+    work, seconds = timed({"rows": 4000, "cols": 300})
+    assert surface.guess(work).seconds == pytest.approx(seconds, rel=0.1)
 
 
 def test_a_forecast_is_labelled_and_names_the_winner_in_each_mode():

@@ -63,7 +63,8 @@ class Estimator:
         others = [(w, time) for w, time in known if w.shape != shape and not is_treacherous(w)]
         if len(others) < FEWEST_SHAPES or is_treacherous(work):
             return None
-        if not (guess := Surface(others[:_MOST_SHAPES]).guess(work)):
+        surface = Surface(others[:_MOST_SHAPES], on_cpu=self._mode == "cpu")
+        if not (guess := surface.guess(work)):
             return None
         reach = math.exp(_REACH * math.hypot(guess.error, _DRIFTS[self._mode]))
         return Range(seconds=guess.seconds, low=guess.seconds / reach, high=guess.seconds * reach)

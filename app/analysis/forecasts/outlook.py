@@ -22,6 +22,8 @@ Basis = Literal["measured", "forecast", "not_measured"]
 Winner = Literal["gpu", "cpu", "too_close", "unknown"]
 Gap = Literal["never_measured", "far", "odd_shape"]
 
+# Of a range's reach. A lead of that much is on the right side 9 times in 10.
+_SURE_ENOUGH = 0.89
 _WEAKEST_FIRST: tuple[Basis, ...] = ("forecast", "measured")
 
 
@@ -154,7 +156,7 @@ def _race(time: ModeTime, totals: dict[Mode, Range], once: dict[Mode, Range]) ->
     fast, slow = (gpu, cpu) if time.speed_up > 1 else (cpu, gpu)
     # The two errors are independent, so they seldom both reach their ends.
     doubt = math.hypot(math.log(fast.high / fast.seconds), math.log(slow.seconds / slow.low))
-    is_clear = abs(math.log(time.speed_up)) > doubt
+    is_clear = abs(math.log(time.speed_up)) > _SURE_ENOUGH * doubt
     time.winner = ("gpu" if fast is gpu else "cpu") if is_clear else "too_close"
     if time.speed_up <= 1 and time.mode in COPYING_MODES and "resident" in once:
         time.operations_to_win = operations_to_win(

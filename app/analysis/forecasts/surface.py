@@ -1,19 +1,16 @@
 """One mode's time as a function of the shape, learnt from measured shapes.
 
-A cost for the call, for each FLOP and for each byte explains most of a time, and carries safely
-beyond the shapes measured. A Gaussian process over the logarithms of the axes learns the rest, such
-as where BLAS wakes its threads. Leaving out each shape in turn shows how far off it is nearby.
+A Gaussian process over the logarithms of the axes learns what plain costs leave unexplained.
+Leaving out each shape in turn shows how far off it is nearby.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.analysis.forecasts.costs import Floats, fit_costs
 from app.analysis.timings import Work
-
-Floats = NDArray[np.float64]
 
 FEWEST_SHAPES = 4
 _NOISE = 0.05
@@ -21,7 +18,8 @@ _NOISE = 0.05
 _NEAR = 5
 # For each e-fold in a direction in which no measured shapes differ.
 _ERROR_OF_A_LEAP = 0.2
-_FITTING_STEPS = 100
+# A threshold is chosen to suit the very shapes that are then left out, so their errors look small.
+_FLATTERY_OF_A_STEP = 1.15
 # The errors of all shapes count as this many neighbours, which steadies a sparse corner.
 _DISTANT_WEIGHT = 2
 _NEIGHBOURHOOD = 0.4
@@ -36,12 +34,13 @@ class Guess(NamedTuple):
 
 
 class Surface:
-    def __init__(self, measured: list[tuple[Work, float]]) -> None:
+    def __init__(self, measured: list[tuple[Work, float]], *, on_cpu: bool) -> None:
         amounts = np.array([_amounts(work) for work, _ in measured])
         times = np.array([seconds for _, seconds in measured])
         places = np.array([_place(work) for work, _ in measured])
-        self._costs, self._shapes = _fit_costs(amounts, times), places[:, 1:]
-        rest = np.log(times / (amounts @ self._costs))
+        self._costs = fit_costs(amounts, places, times, may_step=on_cpu)
+        self._shapes = places[:, 1:]
+        rest = np.log(times / self._costs.seconds(amounts, places))
         processes = (_Process(places, rest, scales) for scales in _scales(self._shapes.shape[1]))
         self._process = min(processes, key=lambda process: process.usual_error)
 
@@ -52,7 +51,8 @@ class Surface:
         if np.linalg.norm((self._shapes - place[1:])[:, shaping], axis=1).min() > math.log(_NEAR):
             return None
         rest, error = self._process.at(place)
-        seconds = float(_amounts(work) @ self._costs) * math.exp(rest)
+        error *= _FLATTERY_OF_A_STEP if math.isfinite(self._costs.threshold) else 1
+        seconds = float(self._costs.seconds(_amounts(work), place)) * math.exp(rest)
         return Guess(seconds, math.hypot(error, self._leap(place[1:])))
 
     def _leap(self, shape: Floats) -> float:
@@ -107,12 +107,3 @@ def _likeness(distances: Floats) -> Floats:
     """Matérn's kernel of order 3/2, which allows the kinks that these curves have."""
     scaled = math.sqrt(3) * distances
     return np.asarray((1 + scaled) * np.exp(-scaled))
-
-
-def _fit_costs(amounts: Floats, times: Floats) -> Floats:
-    """The least relative error. Each step multiplies, so no cost can turn negative."""
-    costs: Floats = np.median(times[:, None] / amounts, axis=0) / amounts.shape[1]
-    for _ in range(_FITTING_STEPS):
-        fitted = amounts @ costs
-        costs *= (np.sqrt(times / fitted) / fitted) @ amounts / (1 / fitted @ amounts)
-    return costs
