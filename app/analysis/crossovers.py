@@ -20,6 +20,10 @@ Verdict = Literal["from_size", "always", "never", "unclear"]
 _STEP_DOUBT = 0.25
 # A host runs at another speed in each process, which no number of rounds in one of them can show.
 _RUN_DOUBT = 1.24
+# Between sizes as close as this, a change is a step such as a tile's, and no curve to interpolate.
+_NEIGHBOURS = 1.1
+# A wider band means that the two run level for long, and a size would mislead.
+_WIDEST_BAND = 32
 
 
 class Crossover(BaseModel):
@@ -67,6 +71,8 @@ def find_crossover(race: Race) -> Crossover | None:
         median=[heat.speed_up for heat in race.heats],
         best=[heat.at_best for heat in race.heats],
     )
+    if band and band.high > _WIDEST_BAND * band.low:
+        verdict, band = "unclear", None
     behind = [n for n, heat in zip(sizes, race.heats, strict=True) if heat.speed_up <= 1]
     base, axes = race.heats[0].subject.shape, race.sweep.plan.axes
     return Crossover(
@@ -114,6 +120,8 @@ def _judge(
         return "from_size", _band(sizes, sizes[first_win], sizes[0], after_dips)
     before = max(i for i in behind if i < first_win)
     size = _crossing(sizes, median, before)
+    if sizes[before + 1] < _NEIGHBOURS * sizes[before]:
+        size = sizes[before + 1]
     doubt = (sizes[before + 1] / sizes[before]) ** _STEP_DOUBT
     floor = sizes[max(last_loss, 0)]
     low = min(_crossing(sizes, best, last_loss) if losses else floor, size / doubt)

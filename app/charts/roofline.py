@@ -93,10 +93,11 @@ def _markers(name: str, points: list[Point], bounds: list[str], number: int) -> 
             for point, bound in zip(points, bounds, strict=True)
         ],
         "marker": {
-            "symbol": _SYMBOLS[number % len(_SYMBOLS)],
-            "size": 10,
+            # Hollow, so that one shows through another.
+            "symbol": f"{_SYMBOLS[number % len(_SYMBOLS)]}-open",
+            "size": 11,
             "color": [parts.COLOURS[point.mode] for point in points],
-            "line": {"width": 1, "color": "#8888"},
+            "line": {"width": 2},
         },
     }
 

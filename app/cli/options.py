@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from app.errors import FieldError, field_errors
 from app.runs import planning, questions
 from app.runs.requests import QuestionRequest, RunRequest, SweepRequest
-from app.runs.sizes import shape_from_text, sweeps_from_text
+from app.runs.sizes import sweeps_from_text
 from app.runs.suites import QUICK
 from worker.protocol import Load
 
@@ -71,9 +71,7 @@ class Options:
 
     def _question(self, name: str) -> QuestionRequest:
         preset = questions.find_preset(name.strip().lower().replace("-", "_"))
-        dtype = questions.find_preset_dtype(preset, " ".join(self.dtype_names))
-        shape = shape_from_text(self.shape_text, preset.workload, dtype, preset.shape)
-        return QuestionRequest(name=preset.name, dtype=dtype, shape=shape)
+        return questions.question_from_text(preset, self.shape_text, " ".join(self.dtype_names))
 
     def _sweeps(self, name: str) -> list[SweepRequest]:
         workload = planning.find_workload(name.lower())

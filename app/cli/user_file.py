@@ -46,7 +46,7 @@ def _sizes(text: str) -> list[int]:
         sizes = sorted(set(counts_from_text(text)))
     except FieldError as error:
         raise FieldError(
-            "--shape", f"Your function takes one whole size. {error.message}"
+            "--shape", f"{error.message.partition(' Try ')[0]} Give whole numbers."
         ) from None
     if len(sizes) > MAX_SHAPES:
         raise FieldError("--shape", f"Give at most {MAX_SHAPES} sizes, not {len(sizes)}.")

@@ -6,7 +6,8 @@ from functools import partial
 from sqlalchemy.orm import Session
 
 from app.analysis.evidence import Evidence
-from app.analysis.forecasts.outlook import Problem, look_ahead
+from app.analysis.forecasts.outlook import look_ahead
+from app.analysis.forecasts.problem import Problem
 from app.analysis.sentences.forecasts import about_outlook
 from app.analysis.timings import Work
 from app.errors import FieldError

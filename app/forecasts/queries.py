@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.analysis.evidence import Side
-from app.analysis.forecasts.outlook import Problem
+from app.analysis.forecasts.problem import Problem
 from app.machines.operations import all_machines
 from app.runs import queries
 from app.runs.files import RunFile

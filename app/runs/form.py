@@ -14,9 +14,9 @@ from app.errors import FieldError, field_errors
 from app.machines import operations as machines
 from app.runs import planning, plans
 from app.runs.estimate import estimate_seconds, in_words
-from app.runs.questions import PRESETS, Preset, find_preset_dtype
+from app.runs.questions import PRESETS, Preset, question_from_text
 from app.runs.requests import MAX_SWEEPS, QuestionRequest, RunRequest, SweepRequest
-from app.runs.sizes import shape_from_text, sweeps_from_text
+from app.runs.sizes import sweeps_from_text
 from worker.protocol import Dtype, Hardware, Load
 from worker.workloads.base import Workload
 
@@ -67,9 +67,8 @@ def read_form(session: Session, form: FormData) -> Reading:
 def _chosen_question(preset: Preset, form: FormData, reading: Reading) -> QuestionRequest | None:
     name = f"shape-{preset.name}"
     with reading.noting(name):
-        dtype = find_preset_dtype(preset, str(form.get(f"dtype-{preset.name}", "")))
-        shape = shape_from_text(str(form.get(name, "")), preset.workload, dtype, preset.shape)
-        return QuestionRequest(name=preset.name, dtype=dtype, shape=shape)
+        shape, dtype = (str(form.get(each, "")) for each in (name, f"dtype-{preset.name}"))
+        return question_from_text(preset, shape, dtype)
     return None
 
 

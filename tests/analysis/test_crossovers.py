@@ -155,3 +155,15 @@ def test_a_point_with_wild_rounds_leaves_the_true_crossover_in_the_band(truth, a
     found = crossover(rounds)
     assert found.low <= truth <= found.high
     assert found.size == pytest.approx(truth, rel=0.1)
+
+
+@given(st.floats(150, 1000), st.integers(0, 1), st.sampled_from([0.01, 100]), st.integers())
+def test_a_whole_wild_point_below_the_crossover_does_not_move_it(truth, at, wild, seed):
+    rounds = noisy(lambda n: (n / truth) ** 1.5, seed)
+    rounds[at] = [speed_up * wild for speed_up in rounds[at]]
+    assert crossover(rounds).size == pytest.approx(truth, rel=0.1)
+
+
+def test_two_sides_that_run_level_for_long_have_no_crossover():
+    found = crossover([0.99, 1.01, 1.02, 1.5, 1.02, 1.01, 0.99, 1.02])
+    assert (found.verdict, found.clear_wins) == ("unclear", [128])

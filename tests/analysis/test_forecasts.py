@@ -119,6 +119,7 @@ def test_a_measured_shape_is_reported_as_measured_beside_a_forecast_that_did_not
 def test_disturbed_points_are_passed_over():
     shared = run_of([MATMUL.cube(500)], slowness=3, flags=["contended"])
     assert ask(500, [shared, STANDARD])[0] == ask(500)[0]
+    assert "disturbed" in ask(500, [shared])[2]
 
 
 def test_squares_alone_give_a_wider_range_off_the_square_and_none_far_from_it():

@@ -59,14 +59,14 @@ def test_a_stopped_run_is_still_written(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("fft", "Choose from"),
+        ("qr", "Choose from"),
         ("add --dtype int8", "--dtype: There is no add dtype 'int8'. Choose from float64, float32"),
         ("add --dtype=", "--dtype: It is empty"),
         ("add --load long", "Choose burst or held"),
         ("upload --load HELD", "--load: upload cannot be held"),
         ("add --shape 0", "--shape: A size must be 1 or more"),
         ("matmul --shape rows=4000,cols=300", "It has m, n, k"),
-        ("add --suite quick", "not both"),
+        ("add --suite quick", "only one of"),
         ("--shape 100", "Name the workload"),
         ("--suite slow", "quick, standard, full"),
         ("add --gpu 99", "gpu: "),

@@ -50,7 +50,9 @@ def test_every_workload_gets_an_answer(client):
     for name, workload in WORKLOADS.items():
         shape = workload.cube(workload.ladder[3])
         reference = forecasts(client, workload=name, shape=shape)[-1]
-        assert (name, reference["gap"]) == (name, None)
+        assert (name, reference["basis"]) in ((name, "measured"), (name, "forecast"))
+        plain = {variant.name for variant in workload.variants if variant.plain}
+        assert not plain or {time["variant"] for time in reference["times"]} <= plain
 
 
 @pytest.mark.usefixtures("with_reference")

@@ -141,6 +141,6 @@ def _too_slow(call: float, cost: float) -> str:
     if not cost:
         return "The time ran out while it was being approached from smaller sizes."
     return (
-        f"At about {call * 1000:,.0f} ms a call, setting up and measuring would take "
+        f"At about {call * 1000:,.1f} ms a call, setting up and measuring would take "
         f"{cost:,.1f} s, which is more than the sweep had left."
     )

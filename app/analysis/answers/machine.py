@@ -2,12 +2,17 @@
 
 from app.analysis import units
 from app.analysis.answers.facts import Facts
-from app.analysis.evidence import MeasuredSweep, curves, side_of
+from app.analysis.evidence import MeasuredSweep, curves
 from app.analysis.peaks import rate_of, top_of, unit_of
 from app.analysis.sentences.rates import Rates
-from worker.protocol import Point
+from worker.protocol import Mode, Point
 
 _LEVEL = 0.9
+_CONTESTANTS: dict[tuple[str, Mode], str] = {
+    ("cupy", "resident"): "in CuPy",
+    ("numpy", "cpu"): "in NumPy",
+    ("all_cores", "cpu"): "on all cores",
+}
 
 
 def answer(facts: Facts) -> list[str]:
@@ -16,26 +21,37 @@ def answer(facts: Facts) -> list[str]:
         rates.in_brief("gpu" if facts.gpu else "cpu"),
         *rates.headlines(facts.link),
         *rates.others(),
-        *(_best_rates(facts.ladders(name)) for name in ("increment", "solve", "fft")),
+        _allocating([*facts.ladders("upload"), *facts.ladders("download")]),
+        *(_best_rates(s) for name in ("increment", "solve", "fft") for s in facts.ladders(name)),
     ]
 
 
-def _best_rates(sweeps: list[MeasuredSweep]) -> str:
+def _allocating(sweeps: list[MeasuredSweep]) -> str:
     clauses = []
     for sweep in sweeps:
-        plain = [curve for curve in curves(sweep.points).values() if sweep.is_plain(curve[0])]
-        # The GPU's last mode here is `resident`, which is what a program gets.
-        sides = {side_of(curve[0].mode): _rate(curve, sweep) for curve in plain}
-        if sides:
-            clauses.append(f"in {sweep.plan.dtype} reaches {units.listed([*sides.values()][::-1])}")
-    return f"Plain {sweeps[0].workload.formula} {', and '.join(clauses)}." if clauses else ""
+        found = curves(sweep.points)
+        both = (found.get((variant, "pageable"), []) for variant in ("reuse", "allocate"))
+        if pairs := [pair for pair in zip(*both, strict=False) if pair[0].size == pair[1].size]:
+            reuse, allocate = pairs[-1]
+            clauses.append(
+                f"a pageable {sweep.workload.name} of {units.size_in_bytes(reuse.bytes)} from "
+                f"{units.digits(reuse.gbps)} to {units.rate(allocate.gbps, 'GB/s')}"
+            )
+    return f"Allocating the destination takes {units.listed(clauses)}." if clauses else ""
 
 
-def _rate(curve: list[Point], sweep: MeasuredSweep) -> str:
+def _best_rates(sweep: MeasuredSweep) -> str:
+    found = curves(sweep.points)
+    rates = [_rate(found[key], sweep, way) for key, way in _CONTESTANTS.items() if key in found]
+    subject = f"{sweep.workload.formula} in {sweep.plan.dtype}"
+    return f"{subject} reaches {units.listed(rates)}." if rates else ""
+
+
+def _rate(curve: list[Point], sweep: MeasuredSweep, way: str) -> str:
     unit, top = unit_of(sweep), top_of(curve, sweep)
     shown = top or curve[-1]
-    text = f"{units.rate(rate_of(shown, unit), unit)} on the {side_of(shown.mode).upper()}"
+    text = f"{units.rate(rate_of(shown, unit), unit)} {way}"
     if not top:
-        return f"{text} (at {units.shape(shown.shape)}, which the cache may help)"
+        return f"{text} (at {units.shape(shown.shape)}, the largest measured)"
     has_levelled = any(rate_of(p, unit) >= _LEVEL * rate_of(top, unit) for p in curve[:-1])
     return text if has_levelled else f"{text} (still rising at {units.shape(top.shape)})"

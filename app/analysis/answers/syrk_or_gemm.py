@@ -39,9 +39,8 @@ def _at_the_shape(facts: Facts) -> str:
         f"{compared(Heat(syrk, gemm), 'gemm')}, with {syrk.flops / gemm.flops:.0%} of the FLOPs."
     )
     found = facts.bottleneck(syrk)
-    if syrk.seconds > gemm.seconds and found and found.bound == "underused" and found.share_of_roof:
-        share = units.digits(100 * found.share_of_roof)
-        return f"Because syrk leaves the GPU underused, at {share}% of its nearer roof. {text}"
+    if syrk.seconds > gemm.seconds and found and found.bound == "underused":
+        return f"Because syrk leaves most of the GPU idle at this shape. {text}"
     return text
 
 

@@ -1,17 +1,18 @@
 """A time in one mode with its range: as measured where it was, and otherwise as forecast."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 from pydantic import BaseModel
 
+from app.analysis.evidence import Evidence
+from app.analysis.forecasts.problem import Problem
 from app.analysis.forecasts.surface import FEWEST_SHAPES, Surface
 from app.analysis.races import DRIFT
 from app.analysis.timings import Work
-from worker.protocol import Mode, Point, Shape
-
-WorkAt = Callable[[Shape], Work]
+from worker.protocol import Mode, Point
 
 # A host runs at another speed on another day, which the shapes of one run cannot show.
 _DRIFTS: dict[Mode, float] = {
@@ -40,27 +41,35 @@ class Range(BaseModel):
 
 
 class Estimator:
-    def __init__(self, mode: Mode, points: list[Point], work_at: WorkAt) -> None:
-        """The points are of one variant in this mode, newest first."""
-        self._mode, self._work_at = mode, work_at
+    def __init__(self, problem: Problem, mode: Mode, runs: Sequence[Evidence]) -> None:
+        """Runs come newest first."""
+        self._problem, self._mode = problem, mode
+        self._work = work = problem.work_in(mode, problem.shape)
+        wanted = work.workload.name, work.variant, work.dtype, mode, "burst"
         self._points: dict[tuple[int, ...], Point] = {}
-        for point in points:
-            self._points.setdefault(tuple(point.shape.values()), point)
+        self.was_disturbed = False
+        for point in (point for run in runs for point in run.points):
+            if (point.workload, point.variant, point.dtype, point.mode, point.load) != wanted:
+                continue
+            if {"contended", "throttled"} & set(point.flags):
+                self.was_disturbed = True
+            else:
+                self._points.setdefault(tuple(point.shape.values()), point)
 
     @property
     def is_empty(self) -> bool:
         return not self._points
 
-    def measured(self, shape: Shape) -> Range | None:
-        if not (point := self._points.get(tuple(shape.values()))):
+    def measured(self) -> Range | None:
+        if not (point := self._points.get(tuple(self._work.shape.values()))):
             return None
         return Range(seconds=point.seconds, low=point.low / DRIFT, high=point.high * DRIFT)
 
-    def forecast(self, shape: Shape) -> Range | None:
+    def forecast(self) -> Range | None:
         """From the other shapes alone, so that it can stand beside a measurement."""
-        work = self._work_at(shape)
-        known = ((self._work_at(p.shape), p.seconds) for p in self._points.values())
-        others = [(w, time) for w, time in known if w.shape != shape and not is_treacherous(w)]
+        work, work_at = self._work, partial(self._problem.work_in, self._mode)
+        known = ((work_at(point.shape), point.seconds) for point in self._points.values())
+        others = [(w, time) for w, time in known if w.shape != work.shape and not is_treacherous(w)]
         if len(others) < FEWEST_SHAPES or is_treacherous(work):
             return None
         surface = Surface(others[:_MOST_SHAPES], on_cpu=self._mode == "cpu")

@@ -1,55 +1,29 @@
 """Sets a CPU against a GPU for one shape, in every mode."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from app.analysis.bottlenecks import Bound, diagnose
 from app.analysis.breakdowns import Breakdown, break_down
-from app.analysis.evidence import Evidence, transfers_of
+from app.analysis.evidence import Evidence, side_of, transfers_of
 from app.analysis.forecasts.estimates import Estimator, Range, is_treacherous
+from app.analysis.forecasts.problem import Problem
 from app.analysis.races import RACED_MODES
 from app.analysis.reuse import operations_to_win
 from app.analysis.roofs import Roofs, find_roofs
-from app.analysis.timings import COPYING_MODES, Timing, Work
-from worker.protocol import Dtype, Gpu, Mode, Shape, WorkloadInfo
+from app.analysis.timings import COPYING_MODES, Timing
+from worker.protocol import Gpu, Mode, Point
 
 Basis = Literal["measured", "forecast", "not_measured"]
 Winner = Literal["gpu", "cpu", "too_close", "unknown"]
-Gap = Literal["never_measured", "far", "odd_shape"]
+Gap = Literal["never_measured", "disturbed", "far", "odd_shape"]
 
 # Of a range's reach. A lead of that much is on the right side 9 times in 10.
 _SURE_ENOUGH = 0.89
 _WEAKEST_FIRST: tuple[Basis, ...] = ("forecast", "measured")
-
-
-@dataclass(frozen=True)
-class Problem:
-    workload: WorkloadInfo
-    dtype: Dtype
-    cpu_dtype: Dtype
-    shape: Shape
-    reuse: int
-    gpu_bytes: int
-    work: Callable[[str, Dtype, Shape], Work]
-    """Of a variant, in a dtype and at a shape."""
-
-    @cached_property
-    def variants(self) -> dict[Mode, str]:
-        """The plain code for each mode or, where there is none, the first variant."""
-        ranked = sorted(self.workload.variants, key=lambda variant: not variant.plain)
-        modes: tuple[Mode, ...] = ("cpu", "kernel", *RACED_MODES)
-        able = {mode: [v.name for v in ranked if mode in v.modes] for mode in modes}
-        return {mode: names[0] for mode, names in able.items() if names}
-
-    def work_in(self, mode: Mode, shape: Shape) -> Work:
-        return self.work(
-            self.variants[mode], self.cpu_dtype if mode == "cpu" else self.dtype, shape
-        )
 
 
 class ModeTime(BaseModel):
@@ -71,11 +45,17 @@ class ModeTime(BaseModel):
 class Outlook(BaseModel):
     basis: Basis = Field(description="`measured` only if no time in it is a forecast.")
     winner: Winner = Field(description="With `pageable` copies, as people first write them.")
-    bottleneck: Bound | None = Field(description="Likewise, or the CPU's where there is no GPU.")
+    bottleneck: Bound | None = Field(description="Likewise, or else resident, or the CPU's.")
     gpu_bytes: int = Field(description="Its inputs, its result and its temporaries.")
     fits: bool | None = Field(description="In the GPU's whole memory. Null with no GPU.")
     times: list[ModeTime]
     gap: Gap | None = Field(description="Why some times are missing.")
+
+
+def leading(times: list[ModeTime]) -> ModeTime | None:
+    """The mode that the reader's own code would run in, of those that have a time."""
+    known = {time.mode: time for time in times if time.seconds}
+    return known.get("pageable") or known.get("resident") or known.get("cpu")
 
 
 def look_ahead(
@@ -83,112 +63,102 @@ def look_ahead(
 ) -> Outlook:
     """Runs come newest first."""
     fits = problem.gpu_bytes <= gpu.memory_bytes if gpu else None
-    sources = {
-        mode: cpu_runs if mode == "cpu" else gpu_runs
+    estimators = {
+        mode: Estimator(problem, mode, cpu_runs if mode == "cpu" else gpu_runs)
         for mode in problem.variants
         if mode == "cpu" or fits
     }
-    estimators = {mode: _estimator(problem, mode, runs) for mode, runs in sources.items()}
-    measured = {m: r for m, e in estimators.items() if (r := e.measured(problem.shape))}
-    forecast = {m: r for m, e in estimators.items() if (r := e.forecast(problem.shape))}
-    once = forecast | measured
-    totals, alone = _totals(once, problem.reuse), _totals(forecast, problem.reuse)
+    estimates = _Estimates(problem, estimators)
+    dtypes = list({problem.dtype, problem.cpu_dtype})
+    roofs = {
+        side: find_roofs([sweep for run in runs for sweep in run.measured_sweeps()], gpu, dtypes)
+        for side, runs in (("cpu", cpu_runs), ("gpu", gpu_runs))
+    }
+    transfers = [point for run in gpu_runs for point in transfers_of(run)]
+    times = [estimates.time_in(mode, roofs[side_of(mode)], transfers) for mode in estimators]
 
-    times, roofs = (
-        [],
-        {"cpu": _roofs(problem, cpu_runs, None), "gpu": _roofs(problem, gpu_runs, gpu)},
-    )
-    for mode in sources:
-        time = ModeTime(mode=mode, variant=problem.variants[mode], basis="not_measured")
-        if total := totals.get(mode):
-            needs = {mode, "resident"} if problem.reuse > 1 and mode in COPYING_MODES else {mode}
-            time.basis = "measured" if needs <= measured.keys() else "forecast"
-            time.seconds, time.low, time.high = total.seconds, total.low, total.high
-            time.forecast = alone.get(mode)
-            _explain(
-                time, problem, once, totals, roofs["cpu" if mode == "cpu" else "gpu"], gpu_runs
-            )
-        if mode in RACED_MODES:
-            _race(time, totals, once)
-        times.append(time)
-
-    by_mode, bases = {time.mode: time for time in times}, {time.basis for time in times}
-    lead = by_mode.get("pageable") or by_mode.get("resident") or by_mode.get("cpu")
+    lead, bases = leading(times), {time.basis for time in times}
+    blind = [estimators[time.mode] for time in times if time.basis == "not_measured"]
     return Outlook(
-        basis=next((b for b in _WEAKEST_FIRST if b in bases), "not_measured"),
-        winner=(lead and lead.winner) or "unknown",
+        basis=next((basis for basis in _WEAKEST_FIRST if basis in bases), "not_measured"),
+        winner=next((t.winner for t in times if t.mode == "pageable"), None) or "unknown",
         bottleneck=lead.bottleneck if lead else None,
         gpu_bytes=problem.gpu_bytes,
         fits=fits,
         times=times,
-        gap=_gap(problem, [estimators[t.mode] for t in times if t.basis == "not_measured"]),
+        gap=_gap(problem, blind),
     )
 
 
-def _estimator(problem: Problem, mode: Mode, runs: Sequence[Evidence]) -> Estimator:
-    work = problem.work_in(mode, problem.shape)
-    wanted = work.workload.name, work.variant, work.dtype, mode, "burst"
-    points = [
-        point
-        for run in runs
-        for point in run.points
-        if (point.workload, point.variant, point.dtype, point.mode, point.load) == wanted
-        and not {"contended", "throttled"} & set(point.flags)
-    ]
-    return Estimator(mode, points, partial(problem.work_in, mode))
+class _Estimates:
+    """Every mode's time, for one operation and for all of them."""
 
+    def __init__(self, problem: Problem, estimators: dict[Mode, Estimator]) -> None:
+        self._problem = problem
+        self._measured = {mode: r for mode, e in estimators.items() if (r := e.measured())}
+        forecast = {mode: r for mode, e in estimators.items() if (r := e.forecast())}
+        self._once = forecast | self._measured
+        self._totals, self._forecast = self._reused(self._once), self._reused(forecast)
 
-def _totals(once: dict[Mode, Range], reuse: int) -> dict[Mode, Range]:
-    """Data that is reused is copied only once."""
-    return {
-        mode: first.followed_by(later or first, reuse - 1)
-        for mode, first in once.items()
-        if (later := once.get("resident" if mode in COPYING_MODES else mode)) or reuse == 1
-    }
-
-
-def _race(time: ModeTime, totals: dict[Mode, Range], once: dict[Mode, Range]) -> None:
-    cpu, gpu = totals.get("cpu"), totals.get(time.mode)
-    if not (cpu and gpu):
-        time.winner = "unknown"
-        return
-    time.speed_up = cpu.seconds / gpu.seconds
-    fast, slow = (gpu, cpu) if time.speed_up > 1 else (cpu, gpu)
-    # The two errors are independent, so they seldom both reach their ends.
-    doubt = math.hypot(math.log(fast.high / fast.seconds), math.log(slow.seconds / slow.low))
-    is_clear = abs(math.log(time.speed_up)) > _SURE_ENOUGH * doubt
-    time.winner = ("gpu" if fast is gpu else "cpu") if is_clear else "too_close"
-    if time.speed_up <= 1 and time.mode in COPYING_MODES and "resident" in once:
-        time.operations_to_win = operations_to_win(
-            once[time.mode].seconds, once["resident"].seconds, once["cpu"].seconds
+    def time_in(self, mode: Mode, roofs: Roofs, transfers: list[Point]) -> ModeTime:
+        problem, race = self._problem, self._race(mode) if mode in RACED_MODES else {}
+        if mode not in self._totals:
+            return ModeTime(mode=mode, variant=problem.variants[mode], basis="not_measured", **race)
+        work = problem.work_in(mode, problem.shape)
+        first = Timing(work, {m: each.seconds for m, each in self._once.items()})
+        # Over many operations the copies matter less, and may no longer bind.
+        usual = Timing(work, {m: all_.seconds / problem.reuse for m, all_ in self._totals.items()})
+        found = diagnose(usual, mode, roofs)
+        needs = {mode, _later(mode)} if problem.reuse > 1 else {mode}
+        return ModeTime(
+            mode=mode,
+            variant=work.variant,
+            basis="measured" if needs <= self._measured.keys() else "forecast",
+            forecast=self._forecast.get(mode),
+            bottleneck=found.bound if found else None,
+            advice=found.advice if found else None,
+            breakdown=break_down(first, mode, transfers),
+            **dict(self._totals[mode]),
+            **race,
         )
 
+    def _reused(self, once: dict[Mode, Range]) -> dict[Mode, Range]:
+        more = self._problem.reuse - 1
+        return {
+            mode: first.followed_by(once[_later(mode)], more) if more else first
+            for mode, first in once.items()
+            if not more or _later(mode) in once
+        }
 
-def _explain(
-    time: ModeTime,
-    problem: Problem,
-    once: dict[Mode, Range],
-    totals: dict[Mode, Range],
-    roofs: Roofs,
-    runs: Sequence[Evidence],
-) -> None:
-    work = problem.work_in(time.mode, problem.shape)
-    # Over many operations the copies matter less, and may no longer bind.
-    average = {mode: total.seconds / problem.reuse for mode, total in totals.items()}
-    if found := diagnose(Timing(work, average), time.mode, roofs):
-        time.bottleneck, time.advice = found.bound, found.advice
-    first = Timing(work, {mode: each.seconds for mode, each in once.items()})
-    time.breakdown = break_down(first, time.mode, [p for run in runs for p in transfers_of(run)])
+    def _race(self, mode: Mode) -> dict[str, Any]:
+        cpu, gpu, once = self._totals.get("cpu"), self._totals.get(mode), self._once
+        if not (cpu and gpu):
+            return {"winner": "unknown"}
+        speed_up, operations = cpu.seconds / gpu.seconds, None
+        if speed_up <= 1 and mode in COPYING_MODES and "resident" in once:
+            operations = operations_to_win(*(once[m].seconds for m in (mode, _later(mode), "cpu")))
+        return {"winner": _winner(cpu, gpu), "speed_up": speed_up, "operations_to_win": operations}
 
 
-def _roofs(problem: Problem, runs: Sequence[Evidence], gpu: Gpu | None) -> Roofs:
-    sweeps = [sweep for run in runs for sweep in run.measured_sweeps()]
-    return find_roofs(sweeps, gpu, list({problem.dtype, problem.cpu_dtype}))
+def _later(mode: Mode) -> Mode:
+    """Data that is reused is copied only once."""
+    return "resident" if mode in COPYING_MODES else mode
+
+
+def _winner(cpu: Range, gpu: Range) -> Winner:
+    fast, slow = sorted((cpu, gpu), key=lambda time: time.seconds)
+    # The two errors are independent, so they seldom both reach their ends.
+    doubt = math.hypot(math.log(fast.high / fast.seconds), math.log(slow.seconds / slow.low))
+    if math.log(slow.seconds / fast.seconds) <= _SURE_ENOUGH * doubt:
+        return "too_close"
+    return "gpu" if fast is gpu else "cpu"
 
 
 def _gap(problem: Problem, blind: list[Estimator]) -> Gap | None:
     if not blind:
         return None
+    if any(estimator.was_disturbed for estimator in blind):
+        return "disturbed"
     if all(estimator.is_empty for estimator in blind):
         return "never_measured"
     work = problem.work(problem.workload.variants[0].name, problem.dtype, problem.shape)

@@ -1,11 +1,16 @@
 """A forecast in words. It never passes for a measurement."""
 
 from app.analysis import units
-from app.analysis.forecasts.outlook import ModeTime, Outlook, Problem
+from app.analysis.forecasts.outlook import ModeTime, Outlook, leading
+from app.analysis.forecasts.problem import Problem
 from app.analysis.sentences.races import WAYS, opening
 
 _GAPS = {
-    "never_measured": "{work} has never been measured {where}. The standard suite covers it.",
+    "never_measured": "{work} has never been measured {where}. The standard suite covers it{only}.",
+    "disturbed": (
+        "Other programs or throttling disturbed the times of {work} {where}, so those are left "
+        "out. Measure again when the machine is free."
+    ),
     "far": "Not measured near here: {work} has no points close to this shape {where}.",
     "odd_shape": (
         "Not measured near here: {work} can be many times slower than at the shapes round it "
@@ -28,7 +33,7 @@ def about_outlook(problem: Problem, outlook: Outlook) -> list[str]:
     if "cpu" in known and problem.cpu_dtype != problem.dtype:
         sentences.append(f"NumPy has no fast {problem.dtype}, so the CPU works in float32.")
     sentences += _about_reuse(outlook.times)
-    lead = known.get("pageable") or known.get("resident") or known.get("cpu")
+    lead = leading(outlook.times)
     if lead and lead.bottleneck:
         sentences.append(
             f"{opening(lead.mode)} it is {units.bound(lead.bottleneck)}. {lead.advice}"
@@ -41,20 +46,15 @@ def about_outlook(problem: Problem, outlook: Outlook) -> list[str]:
 def _outcomes(times: list[ModeTime]) -> str:
     raced = [time for time in reversed(times) if time.speed_up]
     if not raced:
-        return units.listed(
-            [
-                f"it takes {units.duration(time.seconds)} {WAYS[time.mode]}"
-                for time in times
-                if time.seconds
-            ]
-        )
+        ways = [f"{units.duration(t.seconds)} {WAYS[t.mode]}" for t in times if t.seconds]
+        return f"it takes {units.listed(ways)}"
     clauses = [f"{_verdict(time)} {WAYS[time.mode]}" for time in raced]
     return f"the GPU is {units.listed(clauses)}"
 
 
 def _verdict(time: ModeTime) -> str:
     if time.winner == "too_close" or not time.speed_up:
-        return "too close to call"
+        return "level with the CPU (too close to call)"
     return units.speed_up(time.speed_up, roughly=True)
 
 
@@ -85,5 +85,6 @@ def _about_gap(problem: Problem, times: list[ModeTime], template: str) -> str:
     else:
         places += [WAYS[mode] for mode in on_gpu]
     work = f"{problem.workload.name} in {problem.dtype}"
+    only = " in float32" if problem.workload.kind in ("transfer", "latency") else ""
     round_ = "a power of two" if problem.workload.wants_powers_of_two else "a multiple of 8"
-    return template.format(work=work, where=" or ".join(places), round=round_)
+    return template.format(work=work, where=" or ".join(places), round=round_, only=only)

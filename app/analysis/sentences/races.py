@@ -119,18 +119,15 @@ def _race(subject: str, against: str, crossovers: list[Crossover], sweep: Measur
         is_a_count = len(sweep.workload.axes) == 1 and axes[0].endswith("s")
         return f"{text} {axes[0]}" if is_a_count else " = ".join([*axes, text])
 
-    wins: list[str] = []
-    others = []
-    for crossover in crossovers:
+    wins, others = [], []
+    if always := [crossover for crossover in crossovers if crossover.verdict == "always"]:
+        smallest = size(f"{max(crossover.smallest for crossover in always):,}")
+        ways = units.listed([WAYS[crossover.subject.mode] for crossover in always])
+        wins.append(f"from the smallest size measured ({smallest}) {ways}")
+    for crossover in (crossover for crossover in crossovers if crossover not in always):
         way = WAYS[crossover.subject.mode]
         if crossover.size:
             wins.append(f"from about {crossover.about if wins else size(crossover.about)} {way}")
-        elif crossover.verdict == "always" and wins and wins[-1].startswith(("from the", "like")):
-            wins.append(f"likewise {way}")
-        elif crossover.verdict == "always":
-            wins.append(
-                f"from the smallest size measured ({size(f'{crossover.smallest:,}')}) {way}"
-            )
         elif any(crossover.largest < (other.size or 0) for other in crossovers):
             # Another way wins further on, so "never" would only mean that this curve was cut short.
             others.append(f"was measured {way} only up to {size(f'{crossover.largest:,}')}")
