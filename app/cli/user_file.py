@@ -45,9 +45,7 @@ def _sizes(text: str) -> list[int]:
     try:
         sizes = sorted(set(counts_from_text(text)))
     except FieldError as error:
-        raise FieldError(
-            "--shape", f"{error.message.partition(' Try ')[0]} Give whole numbers."
-        ) from None
+        raise FieldError("--shape", error.message) from None
     if len(sizes) > MAX_SHAPES:
         raise FieldError("--shape", f"Give at most {MAX_SHAPES} sizes, not {len(sizes)}.")
     return sizes

@@ -54,9 +54,10 @@ def shape_from_text(
 def counts_from_text(text: str, *, small_sizes: bool = True) -> list[int]:
     """Plain whole numbers, with no bytes or shapes."""
     try:
-        return [
-            whole_number(w.removeprefix("size=")) for w in _words(text, small_sizes=small_sizes)
-        ]
+        found = _words(text, small_sizes=small_sizes)
+        if shapes := [word for word in found if "x" in word]:
+            raise UnreadableError(f"“{shapes[0][:40]}” is a shape. Give one number for each size.")
+        return [whole_number(word.removeprefix("size=")) for word in found]
     except UnreadableError as error:
         raise FieldError("shape", str(error)) from None
 

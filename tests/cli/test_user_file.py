@@ -66,6 +66,11 @@ def test_an_error_at_a_larger_size_keeps_the_smaller_ones(tmp_path):
     assert (done.returncode, "Wrote 1 point" in done.stdout) == (1, True)
 
 
+def test_a_shape_is_refused_where_a_size_is_needed(tmp_path):
+    done = measure(tmp_path, EXAMPLES / "softmax.py", "--shape", "100x200")
+    assert (done.returncode, "Give one number for each size" in done.stderr) == (2, True)
+
+
 def test_the_service_takes_no_file(client):
     for name in ("user:softmax", str(EXAMPLES / "softmax.py")):
         body = {"sweeps": [{"workload": name, "dtype": "float32"}]}

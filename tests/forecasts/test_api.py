@@ -51,6 +51,8 @@ def test_every_workload_gets_an_answer(client):
         shape = workload.cube(workload.ladder[3])
         reference = forecasts(client, workload=name, shape=shape)[-1]
         assert (name, reference["basis"]) in ((name, "measured"), (name, "forecast"))
+        # The reference ran out of time for one of row_chain's curves.
+        assert (name, reference["gap"]) == (name, "far" if name == "row_chain" else None)
         plain = {variant.name for variant in workload.variants if variant.plain}
         assert not plain or {time["variant"] for time in reference["times"]} <= plain
 

@@ -65,7 +65,8 @@ def describe(file: UserFile, chosen: int | None) -> WorkloadInfo:
 def _describe_at(file: UserFile, size: int) -> WorkloadInfo:
     own = dtype_of(file.inputs(size))
     workload = workload_of(file, {size: make_sample(file, size, own)})
-    workload.flops(size=size), workload.bytes({"size": size}, own)
+    for optional in ("flops", "bytes_moved"):
+        file.count(optional, size)
     info = workload.describe()
     info.dtypes.sort(key=lambda dtype: dtype != own)
     return info

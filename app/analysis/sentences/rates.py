@@ -21,7 +21,7 @@ class Rates:
     def in_brief(self, side: Side) -> str:
         products = self._listed(*((f"matmul_{d}", side, f"in {d}") for d in ("float64", "float32")))
         parts = {
-            "multiplies matrices at": products,
+            "reaches": products and f"{products} matrix products",
             "moves": self._listed(("memory", side, "in its own memory")),
             "takes in": self._listed(("upload", side, "from the host")),
         }
