@@ -50,6 +50,7 @@ DOUBTS: dict[Doubt, Term] = {
     "contended": FLAGS["contended"],
     "throttled": FLAGS["throttled"],
     "noisy": FLAGS["noisy"],
+    "in_cache": FLAGS["in_cache"],
     "rising": Term(
         "still rising",
         "The curve had not levelled off at its largest size, so the true peak may be higher.",
@@ -101,4 +102,32 @@ SOFTWARE = {
     "cuda": "CUDA",
     "cublas": "cuBLAS",
     "driver": "Driver",
+    "nvbandwidth": "nvbandwidth",
+    "babelstream": "BabelStream",
+    "implementation": "Implementation",
+    "precision": "Precision",
+}
+RATIO_VERDICTS = {
+    "faster": "faster",
+    "slower": "slower",
+    "same": "the same",
+    "too_noisy": "too noisy to say",
+}
+HEALTH = {"unhealthy": "unhealthy", "unknown": "not enough evidence", "healthy": "healthy"}
+YARDSTICKS = {
+    "limit": "Against its limits",
+    "model": "Against its model",
+    "history": "Against its history",
+}
+HEALTH_CAUSES = {
+    "wrong_result": "wrong results",
+    "link": "PCIe link",
+    "power_limit": "power limit",
+    "numa": "far NUMA node",
+    "heat": "heat",
+    "power_supply": "power supply",
+    "clocks": "low clocks",
+    "battery": "on battery",
+    "another_process": "another process",
+    "software": "driver or library",
 }

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from app.analysis.evidence import MeasuredSweep, Side, side_of
+from app.analysis.evidence import MeasuredSweep, side_of
+from app.analysis.reported import Side
 from app.analysis.roofs import Roofs
 from app.analysis.timings import COPYING_MODES, Timing, Work, timings_of
 from worker.protocol import Dtype, Mode, Point, Shape

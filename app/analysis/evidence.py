@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from app.analysis import units
+from app.analysis.reported import Method, Reported, Side
 from worker.protocol import Dtype, Environment, Mode, Point, Shape, Skip, Sweep, WorkloadInfo
-
-Side = Literal["gpu", "cpu"]
 
 
 @dataclass(frozen=True)
@@ -71,6 +69,17 @@ class Evidence(BaseModel):
     sweeps: list[Sweep]
     skipped: list[Skip]
     points: list[Point]
+    reported: Reported | None = Field(default=None, description="For another tool's run.")
+
+    @property
+    def method(self) -> Method:
+        return self.reported.method if self.reported else "breakeven"
+
+    def version_of(self, workload: str) -> str:
+        """Of the method. Rates compare only where these agree."""
+        if self.reported:
+            return self.reported.version
+        return self.environment.methods.get(workload, "") if self.environment else ""
 
     def measured_sweeps(self) -> list[MeasuredSweep]:
         """Those that get findings and charts."""

@@ -10,7 +10,7 @@ from app.analysis.crossovers import Crossover, crossovers_of
 from app.analysis.evidence import Evidence, MeasuredSweep, transfers_of
 from app.analysis.holds import find_holds
 from app.analysis.limits import link_under_load
-from app.analysis.peaks import Peak, find_peaks
+from app.analysis.peaks import Peak, peaks_of
 from app.analysis.races import find_duels, find_races
 from app.analysis.reuse import Reuse, find_reuse
 from app.analysis.roofs import Roof, find_roofs
@@ -33,8 +33,7 @@ def find(evidence: Evidence) -> Findings:
     sweeps, environment = evidence.measured_sweeps(), evidence.environment
     gpu = environment.gpu if environment else None
     link = link_under_load(gpu, sweeps) if gpu else None
-    # A question's own shape says nothing of what the hardware can do.
-    peaks = find_peaks([s for s in sweeps if s.plan.axes or not evidence.question], gpu)
+    peaks = peaks_of(evidence)
     roofs = find_roofs(sweeps, gpu, list(dict.fromkeys(point.dtype for point in evidence.points)))
     bounds = {sweep.index: find_bottlenecks(sweep, roofs) for sweep in sweeps}
     parts = {sweep.index: find_breakdowns(sweep, transfers_of(evidence)) for sweep in sweeps}
@@ -51,7 +50,10 @@ def find(evidence: Evidence) -> Findings:
     if environment:
         words.append(conditions.about_hardware(environment))
         words += conditions.about_handicaps(environment, link)
-    words += rates.Rates(peaks).headlines(link)
+    if evidence.reported:
+        words += rates.about_reported(evidence.reported, peaks)
+    else:
+        words += rates.Rates(peaks).headlines(link)
     told_already = {peak.workload for peak in peaks}
     bursts = [
         sweep

@@ -5,12 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.analysis.evidence import MeasuredSweep, Side, curves, side_of
+from app.analysis.evidence import Evidence, MeasuredSweep, curves, side_of
 from app.analysis.limits import limit_of, link_under_load
+from app.analysis.reported import Method, Reported, Side
 from worker.protocol import Dtype, Gpu, Load, Mode, Point, Shape
 
 Unit = Literal["GB/s", "GFLOPS"]
-Doubt = Literal["contended", "throttled", "noisy", "rising"]
+Doubt = Literal["contended", "throttled", "noisy", "in_cache", "rising"]
 
 # A curve has levelled off if a larger size was no faster, or a smaller one was nearly as fast.
 _APART = 1.5
@@ -21,24 +22,26 @@ _LONG_ENOUGH_ON_THE_GPU = 0.0001
 # malloc now and then has warm pages even for a large array. Such a copy is several times faster
 # than the largest one, which always faults its pages in.
 _WARM_PAGES = 2
+# Another tool does not say how large the cache is. Three such arrays fill an H100's 8 times over.
+_ARRAY_BEYOND_THE_CACHE = 130e6
 
 
 class Peak(BaseModel):
     quantity: str
     side: Side
     load: Load
-    method: Literal["breakeven"] = "breakeven"
+    method: Method = Field(default="breakeven", description="Unlike methods are never compared.")
     value: float
     unit: Unit
-    provisional: bool = Field(description="Only a lower bound, for the reasons in `doubts`.")
+    provisional: bool = Field(description="Not to be relied on, for the reasons in `doubts`.")
     doubts: list[Doubt] = Field(description="Flags, or `rising` if its curve had not levelled off.")
     limit: float | None = Field(description="The hardware's, in the same unit, where it is known.")
     share_of_limit: float | None = Field(description="Above 1 if a card boosts past its rating.")
     gflops_per_watt: float | None = Field(description="When `held`.")
-    sweep: int
+    sweep: int | None = Field(description="Null for another tool's peak, as is `dtype`.")
     workload: str
     variant: str
-    dtype: Dtype
+    dtype: Dtype | None
     mode: Mode
     shape: Shape
 
@@ -49,6 +52,14 @@ def unit_of(sweep: MeasuredSweep) -> Unit:
 
 def rate_of(point: Point, unit: Unit) -> float:
     return point.gflops if unit == "GFLOPS" else point.gbps
+
+
+def peaks_of(evidence: Evidence) -> list[Peak]:
+    if told := evidence.reported:
+        return [_reported(told, quantity, value) for quantity, value in told.rates.items()]
+    # A question's own shape says nothing of what the hardware can do.
+    sweeps = [s for s in evidence.measured_sweeps() if s.plan.axes or not evidence.question]
+    return find_peaks(sweeps, evidence.environment.gpu if evidence.environment else None)
 
 
 def find_peaks(sweeps: list[MeasuredSweep], gpu: Gpu | None = None) -> list[Peak]:
@@ -97,6 +108,33 @@ def _peak(quantity: str, point: Point, sweep: MeasuredSweep, limit: float | None
         dtype=point.dtype,
         mode=point.mode,
         shape=point.shape,
+    )
+
+
+def _reported(told: Reported, quantity: str, value: float) -> Peak:
+    is_memory = quantity == "memory"
+    limit = told.memory_limit if is_memory else None
+    in_cache = is_memory and 0 < (told.array_bytes or 0) < _ARRAY_BEYOND_THE_CACHE
+    return Peak(
+        quantity=quantity,
+        side=told.side,
+        load="burst",
+        method=told.method,
+        value=value,
+        unit="GB/s",
+        provisional=in_cache,
+        doubts=["in_cache"] if in_cache else [],
+        limit=limit,
+        share_of_limit=value / limit if limit else None,
+        gflops_per_watt=None,
+        sweep=None,
+        workload={"nvbandwidth": "copy", "babelstream": "triad"}[told.method]
+        if is_memory
+        else quantity,
+        variant=told.method,
+        dtype=None,
+        mode="cpu" if told.side == "cpu" else "kernel" if is_memory else "pinned",
+        shape={},
     )
 
 

@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.analysis.evidence import MeasuredSweep, Side
+from app.analysis.evidence import MeasuredSweep
 from app.analysis.limits import limit_of
 from app.analysis.peaks import Unit, find_peaks
+from app.analysis.reported import Side
 from worker.protocol import Dtype, Gpu
 
 Resource = Literal["memory", "link", "matmul", "arithmetic"]

@@ -1,8 +1,18 @@
 """Numbers as people read them: three significant digits, and a unit that suits their size."""
 
 import math
+from datetime import datetime, timedelta
 
 from worker.protocol import Shape
+
+# Each unit, its minutes, and the fewest of it that are worth saying.
+_AGES = (
+    ("year", 525_960, 2),
+    ("month", 43_830, 2),
+    ("day", 1440, 2),
+    ("hour", 60, 2),
+    ("minute", 1, 1),
+)
 
 
 def digits(value: float) -> str:
@@ -31,6 +41,26 @@ def size_in_bytes(count: float) -> str:
 def rate(value: float, unit: str) -> str:
     # Bandwidth stays in GB/s, as datasheets and other benchmarks give it.
     return _scaled(value, ("GFLOPS", "TFLOPS")) if unit == "GFLOPS" else f"{digits(value)} {unit}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def moment(when: datetime) -> str:
+    return f"{day(when)}, {when:%H:%M} UTC"
+
+
+def age(passed: timedelta) -> str:
+    minutes = passed // timedelta(minutes=1)
+    for unit, length, least in _AGES:
+        if minutes >= least * length:
+            return f"{count(minutes // length, unit)} ago"
+    return "just now"
 
 
 def rough_size(size: float) -> str:

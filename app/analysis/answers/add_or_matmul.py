@@ -2,8 +2,8 @@
 
 from app.analysis import units
 from app.analysis.answers.facts import Facts
-from app.analysis.evidence import Side
 from app.analysis.races import Heat
+from app.analysis.reported import Side
 from app.analysis.sentences.races import opening, outcome
 from worker.protocol import Mode, Point
 

@@ -75,28 +75,40 @@ def _shared_side(point: Point) -> str:
 
 
 def about_handicaps(environment: Environment, link: Link | None) -> list[str]:
-    sentences = []
-    if environment.on_battery:
-        sentences.append(
-            "The machine was on battery, which slows it. Plug it in and measure again."
-        )
+    sentences = about_battery(environment)
     if gpu := environment.gpu:
-        if gpu.power_limit_is_lowered:
-            sentences.append(
-                f"The GPU’s power limit is lowered to {gpu.power_limit_watts:.0f} W from "
-                f"{gpu.default_power_limit_watts:.0f} W, which slows heavy arithmetic."
-            )
-        best = best_link(gpu)
-        if link and best and (link.generation < best.generation or link.width < best.width):
-            sentences.append(
-                f"Under load the link ran at {link}, and the card can do {best}. "
-                "Its slot or the CPU holds copies back."
-            )
-        sentences += _about_numa(gpu, environment.cpu.numa_nodes)
+        sentences += about_power_limit(gpu) + about_link(gpu, link)
+        sentences += about_numa(gpu, environment.cpu)
     return sentences
 
 
-def _about_numa(gpu: Gpu, nodes: list[int]) -> list[str]:
+def about_battery(environment: Environment) -> list[str]:
+    if not environment.on_battery:
+        return []
+    return ["The machine was on battery, which slows it. Plug it in and measure again."]
+
+
+def about_power_limit(gpu: Gpu) -> list[str]:
+    if not gpu.power_limit_is_lowered:
+        return []
+    return [
+        f"The GPU’s power limit is lowered to {gpu.power_limit_watts:.0f} W from "
+        f"{gpu.default_power_limit_watts:.0f} W, which slows heavy arithmetic."
+    ]
+
+
+def about_link(gpu: Gpu, link: Link | None) -> list[str]:
+    best = best_link(gpu)
+    if not (link and best and (link.generation < best.generation or link.width < best.width)):
+        return []
+    return [
+        f"Under load the link ran at {link}, and the card can do {best}. "
+        "Its slot or the CPU holds copies back."
+    ]
+
+
+def about_numa(gpu: Gpu, cpu: Cpu) -> list[str]:
+    nodes = cpu.numa_nodes
     if gpu.numa_node is None or nodes in ([], [gpu.numa_node]):
         return []
     where = "could run on any of nodes" if len(nodes) > 1 else "ran on node"

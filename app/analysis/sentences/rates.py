@@ -1,15 +1,20 @@
 """How fast the machine is."""
 
 from app.analysis import units
-from app.analysis.evidence import MeasuredSweep, Side, side_of
+from app.analysis.evidence import MeasuredSweep, side_of
 from app.analysis.limits import Link
 from app.analysis.peaks import Peak, rate_of, unit_of
+from app.analysis.reported import METHOD_NAMES, Reported, Side
 from worker.protocol import HELD_SECONDS, Mode, Point
 
 _NARROW = ("tf32", "float16", "bfloat16")
 # Data-centre cards lose 2 times at most, and the others 16 or more.
 _SLOW_FLOAT64 = 4
 _THE_SAME = 0.02
+_HOW_MEMORY_IS_COUNTED = {
+    "nvbandwidth": "Memory is twice its device_local_copy, to count both reading and writing.",
+    "babelstream": "Memory is its fastest Triad, on the largest arrays.",
+}
 
 
 class Rates:
@@ -105,6 +110,18 @@ def _sentences(*clauses: tuple[str, str]) -> list[str]:
 
 def _rate(peak: Peak) -> str:
     return ("at least " if peak.provisional else "") + units.rate(peak.value, peak.unit)
+
+
+def about_reported(told: Reported, peaks: list[Peak]) -> list[str]:
+    tool = METHOD_NAMES[told.method]
+    ways = {"upload": "to the GPU", "download": "from the GPU", "memory": "in its own memory"}
+    rates = [f"{units.rate(peak.value, peak.unit)} {ways[peak.quantity]}" for peak in peaks]
+    sentences = [f"By {tool}, the {told.device} moves {units.listed(rates)}."]
+    if any(peak.provisional for peak in peaks):
+        sentences.append("Its arrays may have fitted in the cache, which is faster than memory.")
+    if "memory" in told.rates:
+        sentences.append(_HOW_MEMORY_IS_COUNTED[told.method])
+    return [*sentences, f"It has no curves, and is compared only with other runs of {tool}."]
 
 
 def about_missing_peaks(sweeps: list[MeasuredSweep], peaks: list[Peak]) -> list[str]:

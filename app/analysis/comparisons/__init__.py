@@ -1,0 +1,1 @@
+"""One run against another, on the points that are alike."""
