@@ -68,9 +68,14 @@ class Database:
     def migrate(self) -> None:
         config = Config()
         config.set_main_option("script_location", "migrations:.")
-        with self._writer.begin() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+        with self._writer.connect() as connection:
+            if self.engine.dialect.name == "sqlite":
+                # It alters a table by copying and dropping it, which would cascade to others.
+                connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
+                connection.detach()
+            with connection.begin():
+                config.attributes["connection"] = connection
+                command.upgrade(config, "head")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, record: object) -> None:

@@ -1,7 +1,11 @@
 """What can go wrong with a request, in terms that a page, the API and the terminal can all show."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class RequestError(Exception):
@@ -20,6 +24,16 @@ class ConflictError(RequestError):
     status = 409
 
 
+class TooLargeError(RequestError):
+    status = 413
+
+
+class UnreadableError(RequestError):
+    """A file gives no result that can be trusted."""
+
+    status = 422
+
+
 class FieldError(RequestError):
     status = 422
 
@@ -29,6 +43,14 @@ class FieldError(RequestError):
 
     def within(self, parent: str) -> "FieldError":
         return FieldError(f"{parent}.{self.field}", self.message)
+
+
+def parse(model: type[Model], fields: Mapping[str, object]) -> Model:
+    """Raises the first mistake."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise field_errors(error.errors())[0] from None
 
 
 def field_errors(pydantic_errors: Iterable[Mapping[str, Any]]) -> list[FieldError]:

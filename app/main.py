@@ -11,18 +11,35 @@ from fastapi_offline import FastAPIOffline
 from sqlalchemy import text
 from threadpoolctl import threadpool_limits
 
-from app import home, problems
+from app import problems
 from app.body_limit import BodyLimit
 from app.charts import library
+from app.comparisons import api as comparisons_api
+from app.comparisons import pages as comparison_pages
+from app.exports import api as exports_api
+from app.fleet import api as fleet_api
+from app.fleet import pages as fleet_pages
 from app.forecasts import api as forecasts_api
 from app.forecasts import pages as forecast_pages
+from app.imports import api as imports_api
+from app.imports import pages as import_pages
 from app.machines import api as machines_api
+from app.machines import pages as machine_pages
 from app.paging import refuse_repeats
 from app.runs import api as runs_api
-from app.runs import catalog_api, form_pages, pages, references, worker_api
+from app.runs import batch_api, batch_pages, catalog_api, form_pages, pages, references, worker_api
 from app.runs.sweeper import sweeping
 from app.same_origin import SameOrigin
 from app.service import CurrentService, Service
+
+_API = (
+    *(runs_api, batch_api, fleet_api, comparisons_api, forecasts_api, imports_api, exports_api),
+    *(machines_api, catalog_api, worker_api),
+)
+_PAGES = (
+    *(fleet_pages, machine_pages, form_pages, pages, batch_pages, comparison_pages),
+    *(forecast_pages, import_pages, library),
+)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -52,10 +69,10 @@ def create_app(service: Service) -> FastAPI:
     api = APIRouter(
         prefix="/api/v1", responses=problems.DOCUMENTED, dependencies=[Depends(refuse_repeats)]
     )
-    for module in (runs_api, forecasts_api, machines_api, catalog_api, worker_api):
+    for module in _API:
         api.include_router(module.router)
     app.include_router(api)
-    for module in (home, form_pages, pages, forecast_pages, library):
+    for module in _PAGES:
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=str(resources.files("app") / "static")))
 

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     machine: MachineName = Field(default_factory=socket.gethostname)
     allowed_hosts: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
     show_references: bool = True
+    url: str = "http://127.0.0.1:8000"
     lease_seconds: float = Field(default=30, ge=2)
     lock_file: Path = Path(tempfile.gettempdir(), "breakeven-measuring.lock")
 

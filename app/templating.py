@@ -1,18 +1,32 @@
 """Renders pages."""
 
-from datetime import datetime
-from importlib import metadata
+from functools import cache
+from importlib import metadata, resources
+from urllib.parse import quote
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from app import glossary
 from app.analysis import units
+from app.analysis.limits import best_link
+from app.analysis.reported import METHOD_NAMES
 from app.analysis.sentences.conditions import THROTTLE_REASONS, cpu_in_words
+from app.database import now
+
+PLOTLY_JS = resources.files("plotly") / "package_data" / "plotly.min.js"
 
 
-def _day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y}"
+def machine_url(name: str) -> str:
+    return f"/machines/{quote(name, safe='')}"
+
+
+@cache
+def _inline(name: str) -> Markup:
+    """One of our own static files, for a report."""
+    file = PLOTLY_JS if name == PLOTLY_JS.name else resources.files("app") / "static" / name
+    return Markup(file.read_text("utf-8"))
 
 
 _pages = Environment(
@@ -23,15 +37,24 @@ _pages = Environment(
     lstrip_blocks=True,
 )
 _pages.globals.update(
-    glossary=glossary, throttle_reasons=THROTTLE_REASONS, plotly_version=metadata.version("plotly")
+    glossary=glossary,
+    inline=_inline,
+    is_report=False,
+    method_names=METHOD_NAMES,
+    plotly_version=metadata.version("plotly"),
+    throttle_reasons=THROTTLE_REASONS,
 )
 _pages.filters.update(
+    age=lambda moment: units.age(now() - moment),
+    best_link=best_link,
+    counted=units.count,
     cpu=cpu_in_words,
-    day=_day,
-    moment=lambda moment: f"{_day(moment)}, {moment:%H:%M} UTC",
+    day=units.day,
+    machine_url=machine_url,
+    moment=units.moment,
     digits=units.digits,
     duration=units.duration,
-    percent="{:.0%}".format,
+    percent=units.percent,
     rate=units.rate,
     rough_size=units.rough_size,
     shape=units.shape,

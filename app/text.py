@@ -13,6 +13,12 @@ def _one_line(text: str) -> str:
     return text
 
 
+def _not_a_folder(name: str) -> str:
+    if name in (".", ".."):
+        raise ValueError("Use another name, since this one cannot be part of an address.")
+    return name
+
+
 def fold(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -20,6 +26,6 @@ def fold(value: object) -> object:
 Line = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_one_line)
 ]
-MachineName = Annotated[Line, StringConstraints(min_length=1)]
+MachineName = Annotated[Line, StringConstraints(min_length=1), AfterValidator(_not_a_folder)]
 Keyword = Annotated[Line, BeforeValidator(fold)]
 """A name of ours, such as a workload's, in any letter case."""

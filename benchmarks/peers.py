@@ -1,7 +1,7 @@
 """Sets Breakeven beside its peers and its targets, in one run on one GPU.
 
 It uses the peers that are installed or on PATH, and names those that are not. With no parts named
-it runs them all, which takes about 20 minutes.
+it runs them all, which takes about 25 minutes.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from against import bandwidth, products, repeats, suites, timers
+from against import bandwidth, health, products, repeats, suites, timers
 from against.common import HEADER, MissingPeerError, Row, Setting
 
 from app.runs.suites import SUITES
@@ -23,6 +23,7 @@ PARTS: dict[str, Callable[[Setting], Iterator[Row]]] = {
     "triad": bandwidth.triad,
     "matmul": products.compare,
     "repeats": repeats.compare,
+    "health": health.compare,
     **{name: partial(suites.time_suite, name) for name in SUITES},
     # Last, since a profiler that has been attached slows every later launch.
     "timers": timers.compare,

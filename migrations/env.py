@@ -4,13 +4,14 @@ from alembic import context
 from sqlalchemy import Connection
 
 from app.database import Database
-from app.runs.tables import RunRow
+from app.fleet.tables import DeviceRow
 from app.settings import Settings
 
 
 def migrate(connection: Connection) -> None:
     # SQLite alters a table by copying it, which batch mode does.
-    context.configure(connection=connection, target_metadata=RunRow.metadata, render_as_batch=True)
+    tables = DeviceRow.metadata  # Its module imports every other table.
+    context.configure(connection=connection, target_metadata=tables, render_as_batch=True)
     with context.begin_transaction():
         context.run_migrations()
 

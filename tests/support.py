@@ -13,7 +13,10 @@ import psutil
 import pytest
 
 from app.analysis.evidence import Evidence
+from app.database import Database
 from app.forecasts.operations import work_at
+from app.machines.operations import enrol
+from app.settings import Settings
 from worker.measure.cases import Case
 from worker.protocol import Cpu, Environment, Gpu, Hardware, Point, Sweep
 from worker.workloads import WORKLOADS
@@ -166,6 +169,12 @@ class Up:
         self.api.close()
         self.process.terminate()
         self.process.communicate(timeout=20)
+
+    def join(self, name, hardware):
+        """Adds a machine whose worker the test plays, and gives its token."""
+        database = Database(Settings(data_dir=self.data_dir).database)
+        with database.write() as session:
+            return enrol(session, name, hardware)[1]
 
     def submit(self, *sweeps, gpu="none", **more):
         answer = self.api.post("/runs", json={"sweeps": sweeps, "gpu": gpu, **more})

@@ -19,7 +19,7 @@ def duel_chart(duel: Race) -> Chart:
 def _curve(points: list[Point], duel: Race, *, dashed: bool) -> list[Json]:
     return parts.curve(
         points[0].variant,
-        points[0].mode,
+        parts.COLOURS[points[0].mode],
         [parts.x_of(point, duel.sweep) for point in points],
         [1000 * point.seconds for point in points],
         [(1000 * point.low, 1000 * point.high) for point in points],

@@ -18,7 +18,7 @@ def _curve(points: list[Point], sweep: MeasuredSweep) -> list[Json]:
     # Each call is one FLOP, so `flops` counts the calls.
     return parts.curve(
         f"{MODES[points[0].mode].label}, {points[0].variant}",
-        points[0].mode,
+        parts.COLOURS[points[0].mode],
         [parts.x_of(point, sweep) for point in points],
         [1e6 * point.seconds / point.flops for point in points],
         [(1e6 * point.low / point.flops, 1e6 * point.high / point.flops) for point in points],

@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ COLOURS: dict[Mode, str] = {
     "pinned": "#009e73",
     "pageable": "#cc79a7",
 }
+_PALETTE = ("#2f8fd0", "#e69f00", "#009e73", "#cc79a7", "#d5490f", "#7a6fd0", "#58b7c9", "#8894a0")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,32 @@ class Chart:
     title: str
     figure: Json
     wide: bool = False
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Charts that are shown together, each under the id that links to it."""
+
+    label: str
+    charts: dict[str, Chart]
+    sentences: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    note: str
+    panels: list[Panel]
+
+
+def colour_of(number: int) -> str:
+    """Of a run or a GPU, by its place among those on a page."""
+    return _PALETTE[number % len(_PALETTE)]
+
+
+def is_second_round(number: int) -> bool:
+    """Whether its colour is taken, so that its line must differ in another way."""
+    return number // len(_PALETTE) % 2 == 1
 
 
 def text(words: str) -> str:
@@ -44,6 +72,10 @@ def hover(point: Point, figure: str) -> str:
     return "<br>".join(map(text, lines))
 
 
+def rate_band(point: Point, rate: float) -> tuple[float, float]:
+    return rate * point.seconds / point.high, rate * point.seconds / point.low
+
+
 def _is_a_curve(sweep: MeasuredSweep) -> bool:
     return len({point.size for point in sweep.points}) > 1
 
@@ -56,7 +88,7 @@ def x_of(point: Point, sweep: MeasuredSweep) -> int | str:
 
 def curve(
     name: str,
-    mode: Mode,
+    colour: str,
     x: list[int | str],
     y: list[float],
     band: list[tuple[float, float]],
@@ -78,7 +110,7 @@ def curve(
         "y": y,
         "hovertext": hover,
         "hoverinfo": "text",
-        "line": {"color": COLOURS[mode], "width": 2, "dash": "dot" if dashed else "solid"},
+        "line": {"color": colour, "width": 2, "dash": "dot" if dashed else "solid"},
         "marker": {
             "size": 6 if joined else 10,
             "symbol": [f"{symbol}-open" if flag else symbol for flag in hollow]
@@ -97,7 +129,7 @@ def curve(
         "x": x + x[::-1],
         "y": highs + lows[::-1],
         "fill": "toself",
-        "fillcolor": COLOURS[mode],
+        "fillcolor": colour,
         "opacity": 0.15,
     }
     return [shade, line]

@@ -36,13 +36,10 @@ def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> 
         name += f": {units.rate(rate_of(top, unit), unit)}"
     traces = parts.curve(
         name,
-        mode,
+        parts.COLOURS[mode],
         [parts.x_of(point, sweep) for point in points],
         rates,
-        [
-            (r * p.seconds / p.high, r * p.seconds / p.low)
-            for p, r in zip(points, rates, strict=True)
-        ],
+        [parts.rate_band(p, r) for p, r in zip(points, rates, strict=True)],
         [
             parts.hover(p, f"{units.rate(r, unit)} in {units.duration(p.seconds)}")
             for p, r in zip(points, rates, strict=True)

@@ -2,14 +2,15 @@
 
 from app.analysis import units
 from app.analysis.bottlenecks import Bottleneck, by_point
-from app.analysis.evidence import MeasuredSweep, Side, curves
+from app.analysis.evidence import MeasuredSweep, curves
+from app.analysis.reported import Side
 from app.analysis.roofs import Roof, Roofs
 from app.charts import parts
 from app.charts.parts import Chart, Json
 from app.glossary import MODES
 from worker.protocol import Dtype, Mode, Point
 
-_LEFT, _RIGHT = 0.02, 4000
+LEFT, RIGHT = 0.02, 4000
 _SIDE_MODES: dict[Side, Mode] = {"gpu": "kernel", "cpu": "cpu"}
 _SYMBOLS = (
     *("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star"),
@@ -109,11 +110,11 @@ def _roofs(roofs: Roofs, side: Side, dtype: Dtype) -> list[Json]:
     if not (memory and flats):
         return []
     top, mode = max(roof.value for roof in flats), _SIDE_MODES[side]
-    traces = [_line(memory, mode, [_LEFT, top / memory.value], [_LEFT * memory.value, top])]
+    traces = [_line(memory, mode, [LEFT, top / memory.value], [LEFT * memory.value, top])]
     if link:
-        traces.append(_line(link, "pinned", [_LEFT, top / link.value], [_LEFT * link.value, top]))
+        traces.append(_line(link, "pinned", [LEFT, top / link.value], [LEFT * link.value, top]))
     traces += [
-        _line(roof, mode, [roof.value / memory.value, _RIGHT], [roof.value] * 2) for roof in flats
+        _line(roof, mode, [roof.value / memory.value, RIGHT], [roof.value] * 2) for roof in flats
     ]
     ridge = flats[0].value / memory.value
     return [

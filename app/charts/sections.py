@@ -1,8 +1,6 @@
 """Arranges a run's charts in sections, by the kind of each workload."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 from app.analysis.evidence import Evidence, MeasuredSweep
 from app.analysis.findings import Findings
@@ -11,7 +9,7 @@ from app.analysis.roofs import Roofs
 from app.analysis.sentences.races import about_duels, about_sweep
 from app.charts.duels import duel_chart
 from app.charts.latency import latency_chart
-from app.charts.parts import Chart
+from app.charts.parts import Panel, Section
 from app.charts.rates import rate_chart
 from app.charts.roofline import roofline_chart
 from app.charts.speed_ups import speed_up_chart
@@ -40,6 +38,7 @@ _KINDS: dict[Kind, tuple[str, str]] = {
         "many share it. Solid lines are the plain code.",
     ),
 }
+KIND_TITLES = {kind: title for kind, (title, _) in _KINDS.items()}
 _SPEED_UP, _DUELS, _ROOFLINE = "Speed-up over the CPU", "One way against another", "Roofline"
 _SPEED_UP_NOTE = (
     "Above the grey line the GPU wins. "
@@ -58,22 +57,6 @@ _LEADING = {
     "add_or_matmul": (_ROOFLINE,),
     "syrk_or_gemm": (_DUELS,),
 }
-
-
-@dataclass(frozen=True)
-class Panel:
-    """Charts that are shown together, each under the id that links to it."""
-
-    label: str
-    charts: dict[str, Chart]
-    sentences: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    note: str
-    panels: list[Panel]
 
 
 def chart_sections(evidence: Evidence, findings: Findings) -> list[Section]:
@@ -101,7 +84,7 @@ def chart_sections(evidence: Evidence, findings: Findings) -> list[Section]:
 def _rate_panels(sweeps: list[MeasuredSweep]) -> list[Panel]:
     """A panel for each workload, unless all the charts fit side by side."""
     panels: dict[str, Panel] = {}
-    for sweep in sorted(sweeps, key=_headlines_first):
+    for sweep in sorted(sweeps, key=headlines_first):
         label = sweep.workload.name if len(sweeps) > 2 else ""
         if label and sweep.has_narrow_dtype:
             label += ", less precise"
@@ -111,7 +94,7 @@ def _rate_panels(sweeps: list[MeasuredSweep]) -> list[Panel]:
     return list(panels.values())
 
 
-def _headlines_first(sweep: MeasuredSweep) -> tuple[bool, bool]:
+def headlines_first(sweep: MeasuredSweep) -> tuple[bool, bool]:
     rules = sweep.workload.peaks
     headlines = (rule.quantity.replace("{dtype}", "float32") in HEADLINES for rule in rules)
     return not any(headlines), not rules

@@ -35,7 +35,7 @@ def _curve(race: Race) -> list[Json]:
         name += f": {_VERDICTS[crossover.verdict]}"
     traces = parts.curve(
         name,
-        mode,
+        parts.COLOURS[mode],
         [parts.x_of(heat.subject, race.sweep) for heat in race.heats],
         [heat.speed_up for heat in race.heats],
         [(heat.at_worst, heat.at_best) for heat in race.heats],

@@ -17,6 +17,24 @@ cli = typer.Typer(
 DataDir = Annotated[
     Path | None, typer.Option(help="Where the database is kept.", show_default="your data folder")
 ]
+Url = Annotated[str | None, typer.Option(help="The service.", show_default="this machine's")]
+Question = Annotated[
+    str | None,
+    typer.Option(help="machine, many_products, tiny_products, add_or_matmul or syrk_or_gemm."),
+]
+Suite = Annotated[str | None, typer.Option(help="quick, standard or full.", show_default="quick")]
+Shapes = Annotated[
+    list[str] | None,
+    typer.Option(help="Such as m=4000,n=300,k=300 or 1e6 or '64 MiB'. May be repeated."),
+]
+Dtypes = Annotated[list[str] | None, typer.Option(help="May be repeated.", show_default="all")]
+Loads = Annotated[
+    list[str] | None, typer.Option(help="burst or held. May be repeated.", show_default="burst")
+]
+Label = Annotated[str | None, typer.Option(help="A note to keep with the run.")]
+EvenIfBusy = Annotated[
+    bool, typer.Option("--even-if-busy", help="Do not wait for other programs to leave the GPU.")
+]
 
 
 @cli.command()
@@ -47,32 +65,17 @@ def measure(
     workload: Annotated[
         str | None, typer.Argument(help="One workload, or a .py file with a function of your own.")
     ] = None,
-    question: Annotated[
-        str | None,
-        typer.Option(help="machine, many_products, tiny_products, add_or_matmul or syrk_or_gemm."),
-    ] = None,
-    suite: Annotated[
-        str | None, typer.Option(help="quick, standard or full.", show_default="quick")
-    ] = None,
-    shape: Annotated[
-        list[str] | None,
-        typer.Option(help="Such as m=4000,n=300,k=300 or 1e6 or '64 MiB'. May be repeated."),
-    ] = None,
-    dtype: Annotated[
-        list[str] | None, typer.Option(help="May be repeated.", show_default="all")
-    ] = None,
-    load: Annotated[
-        list[str] | None, typer.Option(help="burst or held. May be repeated.", show_default="burst")
-    ] = None,
+    question: Question = None,
+    suite: Suite = None,
+    shape: Shapes = None,
+    dtype: Dtypes = None,
+    load: Loads = None,
     gpu: Annotated[str | None, typer.Option(help="An index, a UUID or none.")] = None,
     machine: Annotated[
         str | None, typer.Option(help="The name to record.", show_default="the host's")
     ] = None,
-    label: Annotated[str | None, typer.Option(help="A note to keep with the run.")] = None,
-    even_if_busy: Annotated[
-        bool,
-        typer.Option("--even-if-busy", help="Do not wait for other programs to leave the GPU."),
-    ] = False,
+    label: Label = None,
+    even_if_busy: EvenIfBusy = False,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The run file.", show_default="breakeven-TIME.json"),
@@ -86,6 +89,64 @@ def measure(
         target = {"machine": machine, "gpu": gpu, "label": label, "even_if_busy": even_if_busy}
         options = Options(workload, suite, question, shape or [], dtype or [], load or [], target)
         measure_here(options, output)
+
+
+@cli.command()
+def submit(
+    workload: Annotated[str | None, typer.Argument(help="One workload.")] = None,
+    question: Question = None,
+    suite: Suite = None,
+    shape: Shapes = None,
+    dtype: Dtypes = None,
+    load: Loads = None,
+    gpu: Annotated[str | None, typer.Option(help="An index, a UUID, all or none.")] = None,
+    machine: Annotated[list[str] | None, typer.Option(help="Its name. May be repeated.")] = None,
+    label: Label = None,
+    even_if_busy: EvenIfBusy = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Show progress, then the findings.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Wait, and exit with 3 if a GPU is unhealthy.")
+    ] = False,
+    timeout: Annotated[
+        float | None, typer.Option(min=0, help="Wait for this many seconds at most.")
+    ] = None,
+    url: Url = None,
+) -> None:
+    """Queue a run on a service, or one for each of several machines and GPUs."""
+    from app.cli.options import Options
+    from app.cli.remote import Remote
+    from app.cli.start_up import read_settings
+    from app.cli.submit import Manner, submit
+
+    with plain_errors():
+        target = {"gpu": gpu, "label": label, "even_if_busy": even_if_busy}
+        options = Options(workload, suite, question, shape or [], dtype or [], load or [], target)
+        manner = Manner(wait, as_json, check, timeout)
+        submit(Remote(url or read_settings().url), options, machine or [], manner)
+
+
+@cli.command("import")
+def import_(
+    files: Annotated[
+        list[Path], typer.Argument(help="Run files, or nvbandwidth's or BabelStream's. - is stdin.")
+    ],
+    machine: Annotated[str | None, typer.Option(help="In place of the name in the file.")] = None,
+    gpu_name: Annotated[str | None, typer.Option(help="The same. none means a CPU.")] = None,
+    label: Label = None,
+    measured_at: Annotated[str | None, typer.Option(help="The date of a tool's file.")] = None,
+    url: Url = None,
+) -> None:
+    """Upload results that were measured elsewhere."""
+    from app.cli.imports import import_files
+    from app.cli.remote import Remote
+    from app.cli.start_up import read_settings
+
+    with plain_errors():
+        names = {"machine": machine, "gpu_name": gpu_name, "label": label}
+        import_files(
+            Remote(url or read_settings().url), files, names | {"measured_at": measured_at}
+        )
 
 
 @cli.command()

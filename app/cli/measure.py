@@ -1,16 +1,16 @@
 """`breakeven measure`: the same measuring process as a worker's, with no server."""
 
 import signal
+import sys
 import tempfile
 from pathlib import Path
 from uuid import uuid4
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from app.analysis import units
 from app.analysis.findings import find
+from app.cli.display import print_findings, progress_bar
 from app.cli.options import Options
 from app.cli.start_up import read_settings, survey
 from app.cli.terminal import CommandError
@@ -59,11 +59,13 @@ def measure_here(options: Options, output: Path | None) -> None:
         skipped=list(measurement.results.skipped),
         points=list(measurement.results.points),
     )
-    _print_findings(file)
+    # Before the findings, since a scheduler's SIGKILL follows its SIGTERM.
     try:
         output.write_text(file.model_dump_json(), encoding="utf-8")
     except OSError as error:
         raise CommandError(f"Cannot write {output}: {error.strerror}.") from None
+    finally:
+        print_findings(file.question.title if file.question else None, find(file))
     typer.echo(f"Wrote {units.count(len(file.points), 'point')} to {output}")
     if status != "succeeded":
         raise CommandError(file.error or "The run was stopped before its end.")
@@ -87,36 +89,16 @@ def _check_writable(output: Path) -> None:
 def _watch(measurement: Measurement) -> Status:
     # A job scheduler's SIGTERM then saves the finished points, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    columns = (
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}"),
-    )
-    # Redrawing takes CPU time from the measurement, so it is kept rare.
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, auto_refresh=False
-    ) as bar:
-        task, was_busy = bar.add_task("Starting", total=1), False
+    with progress_bar() as show:
+        was_busy = False
         try:
             while not measurement.wait(0.25):
                 progress = measurement.results.progress
                 if progress.gpu_is_busy and not was_busy:
                     # A line of its own, since the bar never reaches a job's log.
-                    bar.console.print(f"{progress.activity}. --even-if-busy would not wait.")
+                    print(f"{progress.activity}. --even-if-busy would not wait.", file=sys.stderr)
                 was_busy = progress.gpu_is_busy
-                bar.update(
-                    task, completed=progress.fraction, description=progress.activity, refresh=True
-                )
+                show(progress.fraction, progress.activity)
         except KeyboardInterrupt:
             return "cancelled"
     return "failed" if measurement.error else "succeeded"
-
-
-def _print_findings(file: RunFile) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    findings = find(file)
-    if file.question:
-        console.print(file.question.title, end="\n\n", style="bold")
-    for sentence in [*findings.answer, *findings.sentences]:
-        console.print(sentence, end="\n\n", soft_wrap=not console.is_terminal)

@@ -9,7 +9,7 @@ from app.errors import FieldError
 
 
 class CommandError(Exception):
-    pass
+    exit_status = 1
 
 
 @contextmanager
@@ -18,4 +18,4 @@ def plain_errors() -> Iterator[None]:
         yield
     except (CommandError, FieldError) as error:
         typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(2 if isinstance(error, FieldError) else 1) from None
+        raise typer.Exit(2 if isinstance(error, FieldError) else error.exit_status) from None

@@ -14,9 +14,9 @@ from app.forecasts.queries import all_hosts
 from app.forecasts.schemas import ForecastRequest
 from app.forecasts.typed import read_request
 from app.runs import operations as runs
-from app.runs.pages import status_of
 from app.runs.queries import get
 from app.runs.suites import STANDARD
+from app.runs.views import status_of
 from app.service import CurrentService
 from app.templating import render
 from app.text import Line

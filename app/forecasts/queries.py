@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.analysis.evidence import Side
 from app.analysis.forecasts.problem import Problem
+from app.analysis.reported import Side
 from app.machines.operations import all_machines
 from app.runs import queries
-from app.runs.files import RunFile
+from app.runs.files import ACTIVE, RunFile
 from app.runs.schemas import Run, Source
 from app.runs.tables import RunRow
 from worker.protocol import Cpu, Environment, Gpu, Hardware, Sweep
@@ -35,17 +35,18 @@ class Host:
 
 def all_hosts(session: Session) -> list[Host]:
     """The team's machines, and then the references."""
-    ended = select(RunRow).where(RunRow.status.not_in(["queued", "running"]))
+    ended = select(RunRow).where(RunRow.status.not_in(ACTIVE))
     ended = ended.order_by(RunRow.measured_at.desc())
     hosts = []
     for machine in all_machines(session):
-        hardware = Hardware.model_validate(machine.hardware)
-        runs = list(session.scalars(ended.filter_by(machine_id=machine.id)))
-        hosts.append(Host(machine.name, "measured", hardware.cpu, hardware.gpus, runs))
+        if machine.hardware:
+            hardware = Hardware.model_validate(machine.hardware)
+            runs = list(session.scalars(ended.filter_by(machine_id=machine.id)))
+            source: Source = "measured" if machine.token_hash else "imported"
+            hosts.append(Host(machine.name, source, hardware.cpu, hardware.gpus, runs))
     # A reference question may have been recorded on another host, so only suites count.
-    for run in session.scalars(
-        ended.filter_by(source="reference").where(RunRow.suite.is_not(None))
-    ):
+    recorded = select(RunRow).where(RunRow.source == "reference", RunRow.suite.is_not(None))
+    for run in session.scalars(recorded.order_by(RunRow.machine)):
         if found := Run.of(run, None).environment:
             gpus = [found.gpu] if found.gpu else []
             hosts.append(Host(run.machine, "reference", found.cpu, gpus, [run]))

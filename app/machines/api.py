@@ -3,7 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from sqlalchemy import select
 
-from app.machines.schemas import Machine
+from app.machines.changes import change
+from app.machines.schemas import Machine, MachineChanges
 from app.machines.tables import MachineRow
 from app.paging import Page, Paging, page_of
 from app.service import CurrentService
@@ -20,10 +21,16 @@ class MachineFilter(Paging):
 def list_machines(
     service: CurrentService, query: Annotated[MachineFilter, Query()]
 ) -> Page[Machine]:
-    """The machines that can take runs, each with its GPUs."""
+    """Every machine with its GPUs, even if it is retired or only ever imported."""
     statement = select(MachineRow).where(MachineRow.id > (query.cursor or 0))
     if query.name is not None:
         statement = statement.filter_by(name=query.name)
     with service.database.read() as session:
         rows = session.scalars(statement.order_by(MachineRow.id).limit(query.limit + 1)).all()
         return page_of(rows, query.limit, cursor=lambda row: row.id, item=Machine.of)
+
+
+@router.patch("/machines/{name:path}")
+def change_machine(service: CurrentService, name: Line, changes: MachineChanges) -> Machine:
+    """Tag, pause, retire or bring back a machine. Retiring it cancels its runs that are active."""
+    return change(service, name, changes)

@@ -4,13 +4,15 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.database import now
-from app.errors import FieldError, UnauthorizedError
+from app.errors import FieldError, NotFoundError, UnauthorizedError
 from app.machines.tables import MachineRow
-from worker.protocol import Hardware
+from worker.protocol import Environment, Hardware
+
+_BY_NAME = select(MachineRow).order_by(MachineRow.name)
 
 
 def enrol(session: Session, name: str, hardware: Hardware) -> tuple[MachineRow, str]:
@@ -36,21 +38,65 @@ def check_in(session: Session, token: str) -> MachineRow:
     return machine
 
 
+def adopt(session: Session, name: str, found: Environment | None) -> MachineRow:
+    """The machine that an imported run belongs to, which is added if it is new."""
+    machine = _named(session, name) or MachineRow(name=name)
+    session.add(machine)
+    session.flush()
+    session.refresh(machine, with_for_update=True)
+    # A worker knows its hardware better than any file does.
+    if found and not machine.token_hash:
+        gpus = Hardware.model_validate(machine.hardware).gpus if machine.hardware else []
+        known = {gpu.uuid: gpu for gpu in (*gpus, found.gpu) if gpu}
+        machine.hardware = Hardware(cpu=found.cpu, gpus=list(known.values())).model_dump()
+    return machine
+
+
+def get(session: Session, name: str) -> MachineRow:
+    if machine := _named(session, name):
+        return machine
+    raise NotFoundError(f"There is no machine {name!r}.")
+
+
 def all_machines(session: Session) -> Sequence[MachineRow]:
-    return session.scalars(select(MachineRow).order_by(MachineRow.name)).all()
+    """Those in service."""
+    return session.scalars(_BY_NAME.where(MachineRow.state != "retired")).all()
 
 
-def choose(session: Session, name: str | None) -> MachineRow:
-    machines = all_machines(session)
-    matches = [m for m in machines if m.name == name] or [
-        m for m in machines if not name or m.name.lower() == name.lower()
-    ]
-    if len(matches) == 1:
-        return matches[0]
-    if not machines:
-        raise FieldError("machine", "No machine has joined yet.")
-    problem = f"There is no machine {name!r}." if name else "Say which machine."
-    raise FieldError("machine", f"{problem} Choose from {', '.join(m.name for m in machines)}.")
+def retired_machines(session: Session) -> Sequence[MachineRow]:
+    return session.scalars(_BY_NAME.filter_by(state="retired")).all()
+
+
+def working_machines(session: Session) -> list[MachineRow]:
+    return [machine for machine in all_machines(session) if machine.token_hash]
+
+
+def choose(session: Session, name: str | None) -> tuple[MachineRow, Hardware]:
+    """A machine that can take a run."""
+    machine = _named(session, name) if name else None
+    if not machine:
+        choices = working_machines(session)
+        if not choices:
+            raise FieldError("machine", "No machine has joined yet.")
+        if name or len(choices) > 1:
+            problem = f"There is no machine {name!r}." if name else "Say which machine."
+            names = ", ".join(choice.name for choice in choices)
+            raise FieldError("machine", f"{problem} Choose from {names}.")
+        [machine] = choices
+    if machine.state == "retired":
+        raise FieldError("machine", f"{machine.name} is retired. Bring it back on its page.")
+    if not machine.token_hash:
+        raise FieldError(
+            "machine",
+            f"{machine.name} has no worker. Measure there, and import the run file.",
+        )
+    return machine, Hardware.model_validate(machine.hardware)
+
+
+def _named(session: Session, name: str) -> MachineRow | None:
+    """In any letter case, but its own first."""
+    alike = _BY_NAME.where(func.lower(MachineRow.name) == func.lower(name))
+    return session.scalar(_BY_NAME.filter_by(name=name)) or session.scalar(alike)
 
 
 def _hash(token: str) -> str:

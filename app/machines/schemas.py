@@ -1,21 +1,63 @@
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from app.database import now
 from app.machines.tables import MachineRow
-from worker.protocol import HEARTBEAT_SECONDS, Hardware
+from app.text import Keyword, fold
+from worker.protocol import HEARTBEAT_SECONDS, Cpu, Gpu
+
+State = Literal["active", "paused", "retired"]
+Presence = Literal["online", "offline", "no_worker", "paused", "retired"]
 
 _SILENCE = timedelta(seconds=3 * HEARTBEAT_SECONDS)
+_MOST_TAGS = 20
 
 
-class Machine(Hardware):
+class Machine(BaseModel):
     name: str
+    cpu: Cpu | None = Field(default=None, description="Null if only other tools have measured it.")
+    gpus: list[Gpu] = []
+    no_gpu_reason: str | None = Field(default=None, description="What is missing, and its fix.")
+    gpu_is_broken: bool = Field(default=False, description="There is a GPU, but it cannot be used.")
+    tags: list[str]
+    state: State = Field(description="Paused, its runs wait. Retired, it leaves the fleet.")
+    has_worker: bool = Field(description="Without one, its runs can only be imported.")
     online: bool = Field(description="Whether its worker has been heard in the last 30 seconds.")
-    last_seen_at: datetime
+    last_seen_at: datetime | None
 
     @classmethod
     def of(cls, row: MachineRow) -> Self:
-        online = now() - row.last_seen_at < _SILENCE
-        return cls(name=row.name, online=online, last_seen_at=row.last_seen_at, **row.hardware)
+        return cls(
+            name=row.name,
+            tags=row.tags,
+            state=row.state,
+            has_worker=row.token_hash is not None,
+            online=row.last_seen_at is not None and now() - row.last_seen_at < _SILENCE,
+            last_seen_at=row.last_seen_at,
+            **row.hardware or {},
+        )
+
+    @property
+    def presence(self) -> Presence:
+        if self.state != "active":
+            return self.state
+        return "online" if self.online else "offline" if self.has_worker else "no_worker"
+
+
+def _tidy(tags: list[str]) -> list[str]:
+    if any("," in tag or ";" in tag for tag in tags):
+        raise ValueError("A tag cannot hold a comma or a semicolon, since those separate tags.")
+    if len(distinct := sorted(set(filter(None, tags)))) > _MOST_TAGS:
+        raise ValueError(f"A machine can have {_MOST_TAGS} tags, and these are {len(distinct)}.")
+    return distinct
+
+
+class MachineChanges(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    tags: Annotated[list[Keyword], AfterValidator(_tidy)] | None = None
+    state: Annotated[State, BeforeValidator(fold)] | None = None

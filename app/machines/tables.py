@@ -11,6 +11,9 @@ class MachineRow(Table):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
-    token_hash: Mapped[str] = mapped_column(unique=True)
-    hardware: Mapped[dict[str, Any]]
-    last_seen_at: Mapped[datetime]
+    # A machine that came with an import has no token, and from another tool no hardware either.
+    token_hash: Mapped[str | None] = mapped_column(unique=True)
+    hardware: Mapped[dict[str, Any] | None]
+    last_seen_at: Mapped[datetime | None]
+    tags: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
+    state: Mapped[str] = mapped_column(default="active", server_default="active")

@@ -1,14 +1,13 @@
-from typing import Annotated, Literal
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Response
 
 from app.analysis.findings import Findings, find
 from app.paging import Page
-from app.runs import operations, queries
-from app.runs.files import RunFile
+from app.runs import changes, operations, queries
 from app.runs.requests import RunRequest
-from app.runs.schemas import PointFilter, Run, RunFilter
+from app.runs.schemas import PointFilter, Run, RunChanges, RunFilter
 from app.service import CurrentService
 from worker.protocol import Point
 
@@ -36,6 +35,20 @@ def get_run(service: CurrentService, run_id: UUID) -> Run:
         return queries.describe(session, queries.get(session, run_id))
 
 
+@router.patch("/{run_id}")
+def change_run(service: CurrentService, run_id: UUID, wanted: RunChanges) -> Run:
+    """Relabel a run, or accept what it shows as its GPU's new normal."""
+    with service.database.write() as session:
+        return changes.change(session, run_id, wanted)
+
+
+@router.delete("/{run_id}", status_code=204)
+def delete_run(service: CurrentService, run_id: UUID) -> None:
+    """Delete a run that has ended, with its points, for good."""
+    with service.database.write() as session:
+        changes.remove(session, run_id)
+
+
 @router.post("/{run_id}/cancel")
 def cancel_run(service: CurrentService, run_id: UUID) -> Run:
     """Stop a run and keep its finished points. A run that has ended stays as it is."""
@@ -57,17 +70,3 @@ def get_findings(service: CurrentService, run_id: UUID) -> Findings:
     """Peaks and crossovers, computed from the points so far."""
     with service.database.read() as session:
         return find(queries.run_file(session, queries.get(session, run_id)))
-
-
-@router.get("/{run_id}/export")
-def export_run(
-    service: CurrentService,
-    run_id: UUID,
-    response: Response,
-    file_format: Annotated[Literal["json"], Query(alias="format")] = "json",
-) -> RunFile:
-    """The run file, as `breakeven measure` writes it."""
-    disposition = f'attachment; filename="breakeven-{run_id}.{file_format}"'
-    response.headers["Content-Disposition"] = disposition
-    with service.database.read() as session:
-        return queries.run_file(session, queries.get(session, run_id))

@@ -1,7 +1,7 @@
 """The run file: a whole run that describes its own machine and workloads."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Final, Literal
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from app.analysis.evidence import Evidence, Question
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ACTIVE: tuple[Status, ...] = ("queued", "running")
+FORMAT: Final = 1
 
 
 class RunHeading(BaseModel):
@@ -26,8 +28,14 @@ class RunHeading(BaseModel):
 
 
 class _Format(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1] = FORMAT
 
 
 class RunFile(Evidence, RunHeading, _Format):
     """A run's heading, environment, workloads, sweeps and points. Findings follow from those."""
+
+    @property
+    def is_checkup(self) -> bool:
+        """Whether it is sure to have tried the sizes at which the hardware peaks."""
+        asks_how_fast = self.question and self.question.name == "machine"
+        return bool(self.suite or self.reported or asks_how_fast)

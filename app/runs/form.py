@@ -1,6 +1,7 @@
 """Reads the form into a request, noting every mistake by its field."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import get_args
@@ -10,14 +11,14 @@ from sqlalchemy.orm import Session
 from starlette.datastructures import FormData
 
 from app.analysis import units
-from app.errors import FieldError, field_errors
+from app.errors import FieldError, field_errors, parse
 from app.machines import operations as machines
-from app.runs import planning, plans
+from app.runs import batches, planning, plans
 from app.runs.estimate import estimate_seconds, in_words
 from app.runs.questions import PRESETS, Preset, question_from_text
-from app.runs.requests import MAX_SWEEPS, QuestionRequest, RunRequest, SweepRequest
+from app.runs.requests import MAX_SWEEPS, BatchRequest, QuestionRequest, RunRequest, SweepRequest
 from app.runs.sizes import sweeps_from_text
-from worker.protocol import Dtype, Hardware, Load
+from worker.protocol import Dtype, Load
 from worker.workloads.base import Workload
 
 CUSTOM = "custom"
@@ -25,7 +26,7 @@ CUSTOM = "custom"
 
 @dataclass
 class Reading:
-    request: RunRequest | None = None
+    requests: list[RunRequest] = field(default_factory=list)
     estimate: str = ""
     errors: dict[str, str] = field(default_factory=dict)
     echoes: dict[str, str] = field(default_factory=dict)
@@ -54,14 +55,36 @@ def read_form(session: Session, form: FormData) -> Reading:
         if sweeps or question:
             choice = {"suite": None, "sweeps": sweeps, "question": question}
             request = request.model_copy(update=choice)
-        machine = machines.choose(session, request.machine)
-        plan = plans.plan(request, Hardware.model_validate(machine.hardware))
+        _plan(session, _spread(session, request, form.getlist("also")), reading)
+    return reading
+
+
+def _spread(session: Session, request: RunRequest, also: Sequence[object]) -> list[RunRequest]:
+    others = [name for name in also if name != request.machine]
+    if not others and request.gpu != batches.EVERY_GPU:
+        return [request]
+    first = request.model_dump(include={"machine", "gpu"})
+    gpu = "none" if request.gpu == "none" else batches.EVERY_GPU
+    targets = [first, *({"machine": name, "gpu": gpu} for name in others)]
+    work = request.model_dump(exclude=set(first))
+    try:
+        return batches.spread(session, parse(BatchRequest, work | {"targets": targets}))
+    except FieldError as error:
+        raise FieldError("also" if others else "gpu", error.message) from None
+
+
+def _plan(session: Session, requests: list[RunRequest], reading: Reading) -> None:
+    seconds: dict[str, float] = defaultdict(float)
+    for request in reversed(requests):
+        machine, hardware = machines.choose(session, request.machine)
+        plan = (batches.plan if requests[1:] else plans.plan)(request, hardware)
         if plan.question:
             echo = plan.question.shrunk or units.shape(plan.question.shape)
             reading.echoes[f"shape-{plan.question.name}"] = echo
-        reading.request = request
-        reading.estimate = in_words(estimate_seconds(plan.sweeps, with_gpu=plan.gpu is not None))
-    return reading
+        seconds[machine.name] += estimate_seconds(plan.sweeps, with_gpu=plan.gpu is not None)
+    # Machines work side by side, and the GPUs of each take turns.
+    reading.requests, reading.estimate = requests, in_words(max(seconds.values()))
+    reading.estimate += f", for {len(requests):,} runs" if len(requests) > 1 else ""
 
 
 def _chosen_question(preset: Preset, form: FormData, reading: Reading) -> QuestionRequest | None:

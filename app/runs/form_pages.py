@@ -6,9 +6,9 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import FormData
 
-from app.machines.operations import all_machines
+from app.machines.operations import working_machines
 from app.machines.schemas import Machine
-from app.runs import operations
+from app.runs import batches, operations
 from app.runs.form import Reading, read_form
 from app.runs.questions import PRESETS
 from app.runs.suites import QUICK, SUITES
@@ -44,9 +44,12 @@ def form_page(service: CurrentService, request: Request) -> HTMLResponse:
 @router.post("")
 def submit_form(service: CurrentService, form: Posted) -> Response:
     reading = _read(service, form)
-    if not reading.request:
-        return _render(service, form, reading, status=422)
-    return RedirectResponse(f"/runs/{operations.submit(service, reading.request).id}", 303)
+    match reading.requests:
+        case []:
+            return _render(service, form, reading, status=422)
+        case [request]:
+            return RedirectResponse(f"/runs/{operations.submit(service, request).id}", 303)
+    return RedirectResponse(f"/batches/{batches.submit(service, reading.requests).id}", 303)
 
 
 @router.post("/preview")
@@ -62,7 +65,7 @@ def _read(service: Service, form: FormData) -> Reading:
 
 def _render(service: Service, form: FormData, reading: Reading, status: int = 200) -> HTMLResponse:
     with service.database.read() as session:
-        machines = [Machine.of(row) for row in all_machines(session)]
+        machines = [Machine.of(row) for row in working_machines(session)]
     return render(
         "new_run.html",
         status=status,

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.database import now
 from app.errors import ConflictError, NotFoundError
+from app.fleet import digests
 from app.machines.tables import MachineRow
 from app.runs import queries
 from app.runs.operations import add_points
@@ -21,12 +22,12 @@ _RETRIES = 1
 
 
 def claim(session: Session, machine: MachineRow, key: UUID, lease_end: datetime) -> Claim | None:
-    """The machine's oldest queued run, unless it is already measuring one."""
+    """The machine's oldest queued run, unless it is paused or already measuring one."""
     runs = select(RunRow).filter_by(machine_id=machine.id).with_for_update()
     if running := session.scalar(runs.filter_by(status="running")):
         return _claim_on(running) if running.attempts[-1].claim_key == key else None
     run = session.scalar(runs.filter_by(status="queued").order_by(RunRow.number).limit(1))
-    if not run:
+    if not run or machine.state != "active":
         return None
     run.status = "running"
     run.attempts.append(
@@ -60,12 +61,12 @@ def finish(session: Session, machine: MachineRow, run_id: UUID, news: Finish) ->
     _record(session, run, attempt, news)
     attempt.outcome, attempt.lease_ends_at = news.outcome, None
     _date(run)
-    if run.status != "running":
-        return
-    if news.outcome == "interrupted":
+    if run.status == "running" and news.outcome == "interrupted":
         run.status = "queued"
-    else:
+        return
+    if run.status == "running":
         run.status, run.error, run.finished_at = news.outcome, news.error, now()
+    digests.digest(session, run)
 
 
 def expire(session: Session, *, ended_before: datetime) -> None:
@@ -125,7 +126,8 @@ def _record(session: Session, run: RunRow, attempt: AttemptRow, news: Report) ->
         ):
             raise ConflictError(f"Sweep {point.sweep} of this run is not {point.workload}.")
     add_points(session, attempt, news.points[attempt.point_count - news.first_point :])
-    attempt.progress = news.progress.model_dump()
+    # A cancelled run may have been digested before its worker heard of it.
+    attempt.progress, run.digest_version = news.progress.model_dump(), 0
     if news.environment:
         attempt.environment = news.environment.model_dump()
     # The list only grows, so a shorter one is a late repeat.

@@ -4,13 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from uuid import UUID
 
+from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from app.database import now
 from app.errors import ConflictError
+from app.fleet import digests
 from app.machines import operations as machines
+from app.machines.tables import MachineRow
 from app.runs import plans, queries
-from app.runs.files import RunFile, RunHeading
+from app.runs.files import ACTIVE, RunFile, RunHeading
 from app.runs.plans import Plan
 from app.runs.requests import RunRequest
 from app.runs.schemas import Run, Source
@@ -20,7 +23,7 @@ from worker.protocol import Hardware, Point, Sweep
 
 
 def submit(service: Service, request: RunRequest) -> Run:
-    return _enqueue(service, request, partial(plans.plan, request))
+    return _submit(service, request, partial(plans.plan, request))
 
 
 def run_again(service: Service, run_id: UUID) -> Run:
@@ -33,63 +36,82 @@ def run_again(service: Service, run_id: UUID) -> Run:
         machine=old.machine, label=old.label, suite=old.suite, even_if_busy=old.even_if_busy
     )
     as_before = partial(plans.plan_of, sweeps, wanted=old.gpu_uuid or "none", question=old.question)
-    return _enqueue(service, request, as_before)
+    return _submit(service, request, as_before)
 
 
-def _enqueue(service: Service, request: RunRequest, plan_for: Callable[[Hardware], Plan]) -> Run:
+def _submit(service: Service, request: RunRequest, plan_for: Callable[[Hardware], Plan]) -> Run:
     with service.database.write() as session:
-        machine = machines.choose(session, request.machine)
-        plan = plan_for(Hardware.model_validate(machine.hardware))
-        row = RunRow(
-            status="queued",
-            source="measured",
-            machine_id=machine.id,
-            machine=machine.name,
-            gpu_uuid=plan.gpu.uuid if plan.gpu else None,
-            gpu_name=plan.gpu.name if plan.gpu else None,
-            label=request.label or "",
-            suite=request.suite or None,
-            question=plan.question.model_dump() if plan.question else None,
-            even_if_busy=request.even_if_busy,
-            sweeps=[sweep.model_dump() for sweep in plan.sweeps],
-            workloads=[workload.model_dump() for workload in plan.workloads],
-        )
-        session.add(row)
-        session.flush()
+        row = enqueue(session, request, plan_for)
         run = queries.describe(session, row)
     # Only now, or the worker could look before the run is there.
-    service.wakeups.wake(machine.id)
+    if row.machine_id:
+        service.wakeups.wake(row.machine_id)
     return run
+
+
+def enqueue(
+    session: Session,
+    request: RunRequest,
+    plan_for: Callable[[Hardware], Plan],
+    batch_id: UUID | None = None,
+) -> RunRow:
+    machine, hardware = machines.choose(session, request.machine)
+    plan = plan_for(hardware)
+    row = RunRow(
+        status="queued",
+        source="measured",
+        machine_id=machine.id,
+        machine=machine.name,
+        gpu_uuid=plan.gpu.uuid if plan.gpu else None,
+        gpu_name=plan.gpu.name if plan.gpu else None,
+        batch_id=batch_id,
+        label=request.label or "",
+        suite=request.suite or None,
+        question=plan.question.model_dump() if plan.question else None,
+        even_if_busy=request.even_if_busy,
+        sweeps=[sweep.model_dump() for sweep in plan.sweeps],
+        workloads=[workload.model_dump() for workload in plan.workloads],
+    )
+    session.add(row)
+    session.flush()
+    return row
 
 
 def cancel(session: Session, run_id: UUID) -> Run:
     """A running run's worker hears of it in the reply to its next report."""
     row = queries.get(session, run_id, lock=True)
-    if row.status in ("queued", "running"):
+    if row.status in ACTIVE:
         row.status, row.finished_at = "cancelled", now()
     return Run.of(row, None)
 
 
-def store(session: Session, file: RunFile, source: Source) -> None:
+def store(session: Session, file: RunFile, source: Source, machine: MachineRow | None) -> RunRow:
     attempt = AttemptRow(
         number=1,
         started_at=file.measured_at,
         outcome=file.status,
         **file.model_dump(include={"environment", "skipped"}),
     )
-    columns = file.model_dump(include={*RunHeading.model_fields, "sweeps", "workloads"})
-    session.add(RunRow(source=source, submitted_at=file.measured_at, attempts=[attempt], **columns))
+    row = RunRow(
+        source=source,
+        machine_id=machine and machine.id,
+        submitted_at=file.measured_at,
+        attempts=[attempt],
+        **file.model_dump(include={*RunHeading.model_fields, "sweeps", "workloads", "reported"}),
+    )
+    session.add(row)
     session.flush()
     add_points(session, attempt, file.points)
+    digests.digest(session, row, file)
+    return row
 
 
 def add_points(session: Session, attempt: AttemptRow, points: Sequence[Point]) -> None:
-    session.add_all(
-        PointRow(
-            attempt_id=attempt.id,
-            position=position,
-            **point.model_dump(exclude_computed_fields=True),
-        )
+    rows = [
+        {"attempt_id": attempt.id, "position": position}
+        | point.model_dump(exclude_computed_fields=True)
         for position, point in enumerate(points, start=attempt.point_count)
-    )
+    ]
+    if rows:
+        session.execute(insert(PointRow).execution_options(render_nulls=True), rows)
     attempt.point_count += len(points)

@@ -1,18 +1,32 @@
 """Reading runs and their points."""
 
-from datetime import UTC, date, datetime, time
+from datetime import time
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Select, func, select, true
 from sqlalchemy.orm import Session
 
 from app.errors import FieldError, NotFoundError
+from app.machines.tables import MachineRow
 from app.paging import Page, page_of
 from app.runs.files import RunFile
-from app.runs.schemas import PointFilter, Run, RunFilter
+from app.runs.schemas import PointFilter, Run, RunFilter, instant
 from app.runs.tables import PointRow, RunRow
 from worker.protocol import Point
 from worker.workloads import WORKLOADS
+
+_COLUMNS = {
+    "id",
+    "status",
+    "source",
+    "machine",
+    "gpu_uuid",
+    "gpu_name",
+    "batch_id",
+    "label",
+    "suite",
+}
 
 
 def get(session: Session, run_id: UUID, *, lock: bool = False) -> RunRow:
@@ -34,14 +48,22 @@ def describe(session: Session, row: RunRow) -> Run:
     return Run.of(row, position)
 
 
-def list_runs(session: Session, query: RunFilter) -> Page[Run]:
-    """Newest first."""
-    not_columns = {"limit", "cursor", "measured_at", "since", "until"}
-    statement = select(RunRow).filter_by(**query.model_dump(exclude=not_columns, exclude_none=True))
+def runs_in(session: Session, query: RunFilter, *, references: bool) -> Select[RunRow]:
+    statement = select(RunRow).filter_by(**query.model_dump(include=_COLUMNS, exclude_none=True))
     for start in filter(None, (query.measured_at, query.since)):
-        statement = statement.where(RunRow.measured_at >= _instant(start, time.min))
+        statement = statement.where(RunRow.measured_at >= instant(start, time.min))
     for end in filter(None, (query.measured_at, query.until)):
-        statement = statement.where(RunRow.measured_at <= _instant(end, time.max))
+        statement = statement.where(RunRow.measured_at <= instant(end, time.max))
+    if query.tag is not None:
+        machines = session.execute(select(MachineRow.id, MachineRow.tags))
+        tagged = [machine_id for machine_id, tags in machines if query.tag in tags]
+        statement = statement.where(RunRow.machine_id.in_(tagged))
+    return statement if references else statement.where(RunRow.source != "reference")
+
+
+def list_runs(session: Session, query: RunFilter, *, references: bool = True) -> Page[Run]:
+    """Newest first."""
+    statement = runs_in(session, query, references=references)
     if query.cursor is not None:
         statement = statement.where(RunRow.number < query.cursor)
     rows = session.scalars(statement.order_by(RunRow.number.desc()).limit(query.limit + 1)).all()
@@ -54,33 +76,27 @@ def list_points(session: Session, run: RunRow, query: PointFilter) -> Page[Point
     names = [workload["name"] for workload in run.workloads]
     if query.workload is not None and query.workload not in [*names, *WORKLOADS]:
         raise FieldError("workload", f"There is no such workload. This run has {', '.join(names)}.")
-    wanted = query.model_dump(exclude={"limit", "cursor"}, exclude_none=True)
-    statement = _points_of(run).filter_by(**wanted)
+    statement = points_of(run).filter_by(**query.wanted_of_a_point())
     if query.cursor is not None:
         statement = statement.where(PointRow.position > query.cursor)
-    rows = session.scalars(statement.limit(query.limit + 1)).all()
-    return page_of(rows, query.limit, cursor=lambda row: row.position, item=_point)
+    rows = session.execute(statement.limit(query.limit + 1)).mappings().all()
+    return page_of(rows, query.limit, cursor=lambda row: row["position"], item=Point.model_validate)
 
 
 def run_file(session: Session, run: RunRow, *, sweeps: list[int] | None = None) -> RunFile:
     """With the points of all its sweeps, or of these alone."""
-    points = _points_of(run).where(true() if sweeps is None else PointRow.sweep.in_(sweeps))
+    points = points_of(run).where(true() if sweeps is None else PointRow.sweep.in_(sweeps))
     return RunFile(
         **dict(Run.of(run, None)),
         workloads=run.workloads,
         sweeps=run.sweeps,
-        points=[_point(row) for row in session.scalars(points)],
+        reported=run.reported,
+        points=[Point.model_validate(row) for row in session.execute(points).mappings()],
     )
 
 
-def _points_of(run: RunRow) -> Select[PointRow]:
+def points_of(run: RunRow) -> Select[Any]:
+    """As plain rows, which load several times faster than objects."""
     attempt = run.shown_attempt
-    return select(PointRow).filter_by(attempt_id=attempt and attempt.id).order_by(PointRow.position)
-
-
-def _point(row: PointRow) -> Point:
-    return Point.model_validate(row, from_attributes=True)
-
-
-def _instant(moment: datetime | date, time_of_day: time) -> datetime:
-    return moment if isinstance(moment, datetime) else datetime.combine(moment, time_of_day, UTC)
+    own = select(PointRow.__table__).filter_by(attempt_id=attempt and attempt.id)
+    return own.order_by(PointRow.position)

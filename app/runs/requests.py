@@ -9,6 +9,7 @@ from worker.protocol import Load
 
 MAX_SWEEPS = 64
 MAX_SHAPES = 64
+MAX_TARGETS = 2000
 
 
 def _not_boolean(value: object) -> object:
@@ -61,18 +62,9 @@ class QuestionRequest(BaseModel):
     shape: dict[Keyword, Whole] | None = None
 
 
-class RunRequest(BaseModel):
-    """Give `suite`, `question` or `sweeps`."""
+class WorkRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
 
-    model_config = ConfigDict(
-        extra="forbid",
-        json_schema_extra={"examples": [{"suite": "quick", "label": "first try"}]},
-    )
-
-    machine: Line | None = Field(default=None, description="Needed only if there are several.")
-    gpu: GpuChoice | None = Field(
-        default=None, description='An index, a UUID or "none". Needed only if there are several.'
-    )
     label: Line | None = None
     even_if_busy: bool = Field(
         default=False, description="Start without waiting for other programs to leave the GPU."
@@ -80,3 +72,35 @@ class RunRequest(BaseModel):
     suite: Keyword | None = None
     question: QuestionRequest | None = None
     sweeps: list[SweepRequest] | None = Field(default=None, min_length=1, max_length=MAX_SWEEPS)
+
+
+class RunRequest(WorkRequest):
+    """Give `suite`, `question` or `sweeps`."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"suite": "quick", "label": "first try"}]}
+    )
+
+    machine: Line | None = Field(default=None, description="Needed only if there are several.")
+    gpu: GpuChoice | None = Field(
+        default=None, description='An index, a UUID or "none". Needed only if there are several.'
+    )
+
+
+class Target(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    machine: Line | None = Field(default=None, description="Needed only if there are several.")
+    gpu: GpuChoice | None = Field(
+        default=None, description='An index, a UUID, "none" or "all". Left out, all that it has.'
+    )
+
+
+class BatchRequest(WorkRequest):
+    """Give `targets`, and `suite`, `question` or `sweeps`."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"suite": "quick", "targets": [{"gpu": "all"}]}]}
+    )
+
+    targets: list[Target] = Field(min_length=1, max_length=MAX_TARGETS)

@@ -1,14 +1,15 @@
 """Runs as the API shows and filters them."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from app.analysis.reported import Method
 from app.paging import Paging
-from app.runs.files import RunHeading, Status
+from app.runs.files import ACTIVE, RunHeading, Status
 from app.runs.tables import RunRow
 from app.text import Keyword, Line
 from worker.protocol import Dtype, Environment, Load, Mode, Progress, Skip
@@ -23,8 +24,8 @@ def _day_or_time(value: object) -> object:
         if len(value) <= len("2000-01-01"):
             return date.fromisoformat(value)
         # An offset's plus sign arrives as a space when nobody escaped it.
-        time = datetime.fromisoformat(re.sub(r"(:[\d.]+) (\d\d:?\d\d)$", r"\1+\2", value))
-        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        exact = datetime.fromisoformat(re.sub(r"(:[\d.]+) (\d\d:?\d\d)$", r"\1+\2", value))
+        return exact.replace(tzinfo=exact.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         raise ValueError(
             "Use a day such as 2026-01-31, or a time such as 2026-01-31T09:30Z."
@@ -34,8 +35,15 @@ def _day_or_time(value: object) -> object:
 Moment = Annotated[datetime | date, BeforeValidator(_day_or_time)]
 
 
+def instant(moment: datetime | date, time_of_day: time) -> datetime:
+    return moment if isinstance(moment, datetime) else datetime.combine(moment, time_of_day, UTC)
+
+
 class Run(RunHeading):
     source: Source
+    method: Method = Field(description="Whose results it holds.")
+    gpu_index: int | None = Field(description="The GPU's number on its machine, once it is known.")
+    is_new_normal: bool = Field(description="Its GPU's health is judged from this run on.")
     batch_id: UUID | None
     even_if_busy: bool
     submitted_at: datetime
@@ -49,10 +57,14 @@ class Run(RunHeading):
     @classmethod
     def of(cls, row: RunRow, queue_position: int | None) -> Self:
         shown = row.shown_attempt
+        gpu = row.reported or (shown and shown.environment and shown.environment["gpu"])
         return cls.model_validate(
             {
                 **{name: getattr(row, name) for name in RunHeading.model_fields},
                 "source": row.source,
+                "method": row.reported["method"] if row.reported else "breakeven",
+                "gpu_index": gpu["index"] if gpu else None,
+                "is_new_normal": row.is_new_normal,
                 "batch_id": row.batch_id,
                 "even_if_busy": row.even_if_busy,
                 "submitted_at": row.submitted_at,
@@ -67,7 +79,16 @@ class Run(RunHeading):
 
     @property
     def is_active(self) -> bool:
-        return self.status in ("queued", "running")
+        return self.status in ACTIVE
+
+
+class RunChanges(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    label: Line | None = None
+    is_new_normal: bool | None = None
 
 
 class RunFilter(Paging):
@@ -80,6 +101,7 @@ class RunFilter(Paging):
     batch_id: UUID | None = None
     label: Line | None = None
     suite: Keyword | None = None
+    tag: Keyword | None = Field(default=None, description="Of its machine.")
     measured_at: Moment | None = Field(default=None, description="A day in UTC, or an exact time.")
     since: Moment | None = Field(default=None, description="Measured on or after this.")
     until: Moment | None = Field(default=None, description="Measured on or before this.")
@@ -92,3 +114,7 @@ class PointFilter(Paging):
     dtype: Dtype | None = None
     mode: Mode | None = None
     load: Load | None = None
+
+    def wanted_of_a_point(self) -> dict[str, object]:
+        names = PointFilter.model_fields.keys() - Paging.model_fields.keys()
+        return self.model_dump(include=names, exclude_none=True)

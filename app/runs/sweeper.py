@@ -1,13 +1,15 @@
-"""Ends leases that ran out and wakes idle machines that have work, so no run stays stuck."""
+"""Ends leases that ran out, wakes idle machines that have work, and digests what was missed."""
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import select
 
 from app.database import now
+from app.fleet.digests import digest_next
 from app.machines.schemas import Machine
 from app.machines.tables import MachineRow
 from app.runs import leases
@@ -15,6 +17,7 @@ from app.runs.tables import RunRow
 from app.service import Service
 
 _PERIOD_SECONDS = 2
+_DIGEST_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +53,11 @@ def sweep(service: Service) -> None:
             select(MachineRow).where(MachineRow.id.in_(queued), MachineRow.id.not_in(running))
         ).all()
     for machine in idle:
-        # Messages for a machine that is off would only pile up.
-        if Machine.of(machine).online:
+        # Messages for a machine that is off or paused would only pile up.
+        if Machine.of(machine).presence == "online":
             service.wakeups.wake(machine.id)
+    # After an upgrade there may be thousands, so each takes its own turn at the database.
+    deadline, found = time.monotonic() + _DIGEST_SECONDS, True
+    while found and time.monotonic() < deadline:
+        with service.database.write() as session:
+            found = digest_next(session)

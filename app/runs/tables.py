@@ -29,12 +29,12 @@ class RunRow(Table):
     id: Mapped[UUID] = mapped_column(unique=True, default=uuid4)
     status: Mapped[str] = mapped_column(index=True)
     source: Mapped[str]
-    # A run from a file has a machine's name, but no machine here.
+    # A reference has a machine's name, but no machine here.
     machine_id: Mapped[int | None] = mapped_column(ForeignKey(MachineRow.id))
     machine: Mapped[str]
     gpu_uuid: Mapped[str | None]
     gpu_name: Mapped[str | None]
-    batch_id: Mapped[UUID | None]
+    batch_id: Mapped[UUID | None] = mapped_column(index=True)
     label: Mapped[str]
     suite: Mapped[str | None]
     question: Mapped[dict[str, Any] | None]
@@ -46,6 +46,11 @@ class RunRow(Table):
     # When the shown attempt started.
     measured_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+    reported: Mapped[dict[str, Any] | None]
+    is_new_normal: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # These follow from the points, once the run has ended.
+    peaks: Mapped[list[Any]] = mapped_column(default=list, server_default="[]", deferred=True)
+    digest_version: Mapped[int] = mapped_column(default=0, server_default="0", index=True)
 
     attempts: Mapped[list["AttemptRow"]] = relationship(
         order_by="AttemptRow.number", lazy="selectin", cascade="all, delete", passive_deletes=True

@@ -1,4 +1,4 @@
-// Draws the figures that the server put in the page, in the page's own colours.
+// Draws the figures that the server put in the page, in the page's own colours, and follows links to them.
 
 const CONFIG = {
   responsive: true,
@@ -29,7 +29,10 @@ export function drawCharts() {
   for (const figure of document.querySelectorAll(".panel:not([hidden]) figure")) {
     const element = figure.querySelector(".chart");
     const { data, layout } = JSON.parse(figure.querySelector("script").textContent);
+    const isNew = !element.on;
     Plotly.react(element, data, themed(layout, element), CONFIG);
+    // A point may carry the address of its run.
+    if (isNew) element.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
   }
 }
 
@@ -37,13 +40,25 @@ export function forgetCharts() {
   document.querySelectorAll(".js-plotly-plot").forEach((element) => Plotly.purge(element));
 }
 
-export function showPanel(panel) {
+function showPanel(panel) {
   const section = panel.closest(".charts");
   const tabs = section.querySelectorAll(".tabs button");
   section.querySelectorAll(".panel").forEach((each, index) => {
     each.hidden = each !== panel;
     tabs[index]?.setAttribute("aria-pressed", each === panel);
   });
+}
+
+export function show(figureId) {
+  const figure = document.getElementById(figureId);
+  if (figure?.matches("figure")) showPanel(figure.closest(".panel"));
+  return figure;
+}
+
+function followLink() {
+  const target = show(location.hash.slice(1));
+  drawCharts();
+  target?.scrollIntoView();
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -53,3 +68,5 @@ document.addEventListener("click", ({ target }) => {
   drawCharts();
 });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);
+addEventListener("hashchange", followLink);
+followLink();

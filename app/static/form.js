@@ -46,6 +46,18 @@ form.addEventListener("input", ({ target }) => {
   timer = setTimeout(preview, 300);
 });
 
+// A tag's button ticks its machines, or clears them if they are all ticked.
+form.addEventListener("click", ({ target }) => {
+  const { tag } = target.dataset;
+  if (tag === undefined) return;
+  const boxes = [...form.querySelectorAll("[data-tags]")]
+    .filter((label) => !tag || JSON.parse(label.dataset.tags).includes(tag))
+    .map((label) => label.control);
+  const ticked = !boxes.every((box) => box.checked);
+  boxes.forEach((box) => (box.checked = ticked));
+  preview();
+});
+
 showMachine();
 if (gpu.selectedOptions[0].hidden) chooseFirstGpu();
 form.querySelector("[aria-invalid=true]")?.focus();

@@ -1,23 +1,11 @@
-// A run's page: follows links to a chart, and keeps up with the run while it is live.
+// A run's page: keeps up with the run while it is live.
 
-import { drawCharts, forgetCharts, showPanel } from "./charts.js";
+import { drawCharts, forgetCharts, show } from "./charts.js";
 import { part, pause } from "./live.js";
 
 const status = document.getElementById("status");
 const results = document.getElementById("results");
 const state = () => status.firstElementChild.dataset;
-
-function show(figureId) {
-  const figure = document.getElementById(figureId);
-  if (figure?.matches("figure")) showPanel(figure.closest(".panel"));
-  return figure;
-}
-
-function followLink() {
-  const target = show(location.hash.slice(1));
-  drawCharts();
-  target?.scrollIntoView();
-}
 
 async function refreshResults() {
   const html = await part(`${location.pathname}/results`);
@@ -47,6 +35,4 @@ async function keepUp() {
   }
 }
 
-addEventListener("hashchange", followLink);
-followLink();
 keepUp();

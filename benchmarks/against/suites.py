@@ -22,14 +22,14 @@ TARGET_SECONDS = {"quick": 30, "standard": 180, "full": 540}
 
 
 @contextmanager
-def service(machine: str) -> Iterator[httpx2.Client]:
+def service(machine: str, *, references: bool = False) -> Iterator[httpx2.Client]:
     with tempfile.TemporaryDirectory() as data:
         places = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         program = shutil.which("breakeven", path=places) or "breakeven"
         command = [program, "up", "--port", "0", "--data-dir", data]
         # An empty cache, so that the first run compiles every kernel as a new user's does.
         environment = os.environ | {"BREAKEVEN_MACHINE": machine, "CUPY_CACHE_DIR": data}
-        environment["BREAKEVEN_SHOW_REFERENCES"] = "false"
+        environment["BREAKEVEN_SHOW_REFERENCES"] = str(references)
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as up:
             try:
                 url = next(m[0] for line in up.stdout or () if (m := re.search(r"http\S+", line)))

@@ -38,7 +38,7 @@ def finish_a_run(client, sizes, seconds, cpu=CPU):
 
 @pytest.mark.usefixtures("with_reference")
 def test_there_is_an_item_for_each_machine_and_one_with_no_runs_says_so(client):
-    own, reference = forecasts(client)
+    own, reference, _ = forecasts(client)
     assert (own["machine"], own["basis"], own["winner"]) == ("bench", "not_measured", "unknown")
     assert "has never been measured on this CPU" in own["sentences"][0]
     assert (reference["source"], reference["basis"]) == ("reference", "forecast")
@@ -49,7 +49,7 @@ def test_there_is_an_item_for_each_machine_and_one_with_no_runs_says_so(client):
 def test_every_workload_gets_an_answer(client):
     for name, workload in WORKLOADS.items():
         shape = workload.cube(workload.ladder[3])
-        reference = forecasts(client, workload=name, shape=shape)[-1]
+        reference = forecasts(client, workload=name, shape=shape)[1]
         assert (name, reference["basis"]) in ((name, "measured"), (name, "forecast"))
         # The reference ran out of time for one of row_chain's curves.
         assert (name, reference["gap"]) == (name, "far" if name == "row_chain" else None)
@@ -67,7 +67,7 @@ def test_an_fft_of_a_prime_length_is_not_forecast_from_powers_of_two(client):
 @pytest.mark.usefixtures("with_reference")
 def test_a_cpu_can_race_another_machines_gpu(client):
     finish_a_run(client, [256], seconds=1)
-    own, reference = forecasts(client, shape={"rows": 256, "cols": 256}, cpu_of="Bench")
+    own, reference, _ = forecasts(client, shape={"rows": 256, "cols": 256}, cpu_of="Bench")
     assert (reference["cpu_of"], reference["winner"]) == ("bench", "gpu")
     assert reference["times"][0]["seconds"] == own["times"][0]["seconds"] == 1
 

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.errors import UnreadableError
 from app.imports.tools import read_results
-from app.imports.tools.results import Result, UnreadableError
+from app.imports.tools.results import Result
 
 CUDA = "Using CUDA device Acme G1\nDriver: 12020\n"
 NO_ROOM = "  what():  Device does not have enough memory\n"
@@ -61,7 +62,12 @@ def test_a_run_gives_its_triad_and_the_driver_is_cudas_version(text):
         index=None,
         host=None,
         measured_at=None,
-        software={"babelstream": "4.0", "implementation": "CUDA", "cuda": "12.2"},
+        software={
+            "babelstream": "4.0",
+            "implementation": "CUDA",
+            "precision": "double",
+            "cuda": "12.2",
+        },
         rates={"memory": 600},
         array_bytes=800_000_000,
         memory_limit=None,

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.errors import UnreadableError
 from app.imports.tools import read_results
-from app.imports.tools.results import Result, UnreadableError
+from app.imports.tools.results import Result
 
 UP, DOWN, LOCAL = "host_to_device_memcpy_ce", "device_to_host_memcpy_ce", "device_local_copy"
 PEER = "device_to_device_memcpy_read_ce"

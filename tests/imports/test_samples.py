@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from app.errors import UnreadableError
 from app.imports.tools import read_results
-from app.imports.tools.results import UnreadableError
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
 pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="../shared/samples is absent.")

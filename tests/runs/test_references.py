@@ -13,7 +13,8 @@ from tests.support import on_both_databases
 from worker.workloads import WORKLOADS
 
 SHIPPED = references.shipped()
-[SUITE] = [file for file in SHIPPED if file.suite]
+SUITES = [file for file in SHIPPED if file.suite]
+SUITE = SUITES[0]
 
 
 def show_references(service, show):
@@ -25,7 +26,7 @@ def show_references(service, show):
 def test_a_reference_is_stored_once_and_exports_as_it_was_shipped(client, service):
     show_references(service, True)
     show_references(service, True)
-    [run] = client.get("/api/v1/runs?source=reference&suite=standard").json()["items"]
+    [run] = client.get("/api/v1/runs?machine=reference-h100&suite=standard").json()["items"]
     exported = client.get(f"/api/v1/runs/{run['id']}/export?format=json").json()
     assert exported == json.loads(SUITE.model_dump_json())
     assert client.post(f"/runs/{run['id']}/again").status_code == 409
@@ -35,17 +36,17 @@ def test_the_home_page_labels_a_reference_with_its_date_until_references_are_hid
     client, service
 ):
     show_references(service, True)
-    assert (
-        f"a recording from {SUITE.measured_at.day} {SUITE.measured_at:%b %Y}"
-        in client.get("/").text
-    )
+    page = client.get("/").text
+    assert page.count("Not your machine") == 2
+    assert f"{SUITE.measured_at.day} {SUITE.measured_at:%b %Y}" in page
     show_references(service, False)
     assert SUITE.gpu_name not in client.get("/").text
     assert client.get(f"/runs/{SUITE.id}").status_code == 404
 
 
-def test_the_suites_reference_has_every_peak_and_race():
-    findings = find(SUITE)
+@pytest.mark.parametrize("file", SUITES, ids=lambda file: file.machine)
+def test_a_suites_reference_has_every_peak_and_race(file):
+    findings = find(file)
     on_gpu = [peak for peak in findings.peaks if peak.side == "gpu"]
     assert {peak.quantity for peak in on_gpu} == set(QUANTITIES)
     assert all(0 < peak.share_of_limit < 1 and not peak.provisional for peak in on_gpu)

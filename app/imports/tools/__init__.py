@@ -1,7 +1,8 @@
 """Reads the output of other bandwidth tools, alone or inside a job's log."""
 
+from app.errors import UnreadableError
 from app.imports.tools import babelstream, logs, nvbandwidth
-from app.imports.tools.results import Result, UnreadableError
+from app.imports.tools.results import Result
 
 _MOST_RESULTS = 1000
 

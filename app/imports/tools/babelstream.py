@@ -5,16 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from app.errors import UnreadableError
 from app.imports.tools.babelstream_tables import Row, Table, bytes_in, table_headed_by
 from app.imports.tools.logs import Line, Log, first_with
-from app.imports.tools.results import (
-    Result,
-    UnreadableError,
-    believable,
-    cuda_version,
-    plain,
-    software,
-)
+from app.imports.tools.results import Result, believable, cuda_version, plain, software
 
 SIGNS = ("babelstream", "gpu-stream", "sizeof", "_per_sec", "min (sec)", "runtime (seconds)")
 _BANNER = re.compile(r"(?:BabelStream|GPU-STREAM)(?: Fortran)?")
@@ -158,6 +152,7 @@ def _software(facts: dict[str, str]) -> dict[str, str]:
     return software(
         babelstream=facts.get("version"),
         implementation=facts.get("implementation"),
+        precision=facts.get("precision"),
         cuda=cuda_version(int(driver)) if is_cuda and re.fullmatch(r"\d{4,5}", driver) else None,
         driver=driver if re.fullmatch(r"\d{3}\.\d{2,3}(\.\d\d)?", driver) else None,
     )

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from app.errors import UnreadableError
 from app.imports.tools.logs import Line
-from app.imports.tools.results import UnreadableError, plain
+from app.imports.tools.results import plain
 
 _KERNELS = ("copy", "mul", "add", "triad", "dot", "nstream")
 _UNIT = r"([kmgt]i?)b(?:ytes)?"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dateutil import parser
 
-from app.imports.tools.results import UnreadableError
+from app.errors import UnreadableError
 
 # Far more than either tool prints, and few enough to read in a second or two.
 _MOST_LINES, _MOST_MB = 100_000, 4

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from statistics import median_low
 
+from app.errors import UnreadableError
 from app.imports.tools.logs import Log, first_with
 from app.imports.tools.nvbandwidth_jobs import TESTS, Gpu, Job, failure, jobs_in
-from app.imports.tools.results import Result, UnreadableError
+from app.imports.tools.results import Result
 
 SIGNS = ("nvbandwidth", "_memcpy_", "device_local_copy")
 _FAILURE = re.compile(

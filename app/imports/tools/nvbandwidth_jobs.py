@@ -10,8 +10,9 @@ from typing import Annotated, NamedTuple, TypeVar
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from app.errors import UnreadableError
 from app.imports.tools.logs import Line, joined, parts
-from app.imports.tools.results import UnreadableError, believable, cuda_version, plain, software
+from app.imports.tools.results import believable, cuda_version, plain, software
 from app.text import Keyword
 
 # The copy engines' tests, as cudaMemcpy uses those. A local copy counts each byte once, though

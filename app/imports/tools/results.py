@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from app.errors import UnreadableError
+
 # GB/s, several times what any hardware does. A misplaced decimal mark lands beyond them.
 _FASTEST = {"upload": 5_000, "download": 5_000, "memory": 100_000}
 _SLOWEST = 0.001
-
-
-class UnreadableError(Exception):
-    """A file gives no result that can be trusted. The message tells its uploader why."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Result:
     host: str | None
     measured_at: datetime | None
     software: dict[str, str]
-    """Any of the tool's own name, "driver", "cuda" and "implementation"."""
+    """Any of the tool's own name, "driver", "cuda", "implementation" and "precision"."""
     rates: dict[str, float]
     """GB/s of one or more of "upload", "download" and "memory"."""
     array_bytes: int | None

@@ -1,43 +1,8 @@
-"""The pages, in Chromium, against a real `breakeven up`."""
+"""The pages of runs and forecasts, in Chromium, against a real `breakeven up`."""
 
-import shutil
+from playwright.sync_api import expect
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
-
-from tests.support import SLOW, TINY, missing
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        missing("Chromium is not on the PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser, up):
-    """Fails the test if a script errs or anything is asked of another host."""
-    faults = []
-    with browser.new_context(base_url=up.url) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "console",
-            lambda line: (
-                line.type == "error" and "422" not in line.text and faults.append(line.text)
-            ),
-        )
-        own = (up.url, "data:", "blob:")
-        page.on(
-            "request", lambda request: request.url.startswith(own) or faults.append(request.url)
-        )
-        yield page
-    assert faults == []
+from tests.support import SLOW, TINY
 
 
 def drawn_points(page, title):
@@ -135,7 +100,7 @@ def test_a_forecast_can_be_measured_and_the_cpu_then_set_against_the_reference(p
     page.get_by_label("Workload").select_option("gram")
     page.get_by_label("Shape").fill("900 × 70")
     page.get_by_role("button", name="Forecast").click()
-    own, reference = (page.locator("section.forecast").nth(i) for i in (0, -1))
+    own, reference = (page.locator("section.forecast").nth(i) for i in (0, 1))
     expect(own).to_contain_text("never been measured")
     expect(reference.locator(".lead")).to_contain_text("Forecast: the GPU is")
 

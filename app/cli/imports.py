@@ -1,0 +1,48 @@
+"""`breakeven import`: sends files to a service, each by itself."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+
+import typer
+
+from app.analysis import units
+from app.cli.remote import RefusedError, Remote
+from app.cli.terminal import CommandError
+from app.errors import parse
+from app.imports.schemas import MAX_FILE_BYTES, Imported, Naming
+
+
+def import_files(remote: Remote, paths: list[Path], names: Mapping[str, object]) -> None:
+    naming = parse(Naming, names).model_dump(mode="json", exclude_none=True)
+    refused = 0
+    for path in paths:
+        try:
+            done = remote.call(Imported, "POST", "/imports", params=naming, content=_read(path))
+        except RefusedError as error:
+            refused += 1
+            typer.echo(f"{path}: not imported. {_with_options(str(error))}", err=True)
+            continue
+        added = f"{units.count(done.added, 'run')} added" if done.added else "already there"
+        typer.echo(f"{path}: {added}.")
+        for run in done.items:
+            typer.echo(f"  {run.machine}, {run.gpu_name or 'CPU'}: {remote.url}/runs/{run.id}")
+    if refused:
+        raise CommandError(f"{refused} of {units.count(len(paths), 'file')} could not be imported.")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise RefusedError(f"{error.strerror}.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise RefusedError(f"It is over the limit of {units.size_in_bytes(MAX_FILE_BYTES)}.")
+    return content
+
+
+def _with_options(message: str) -> str:
+    field, _, rest = message.partition(": ")
+    return f"--{field.replace('_', '-')}: {rest}" if field in Naming.model_fields else message

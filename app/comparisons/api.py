@@ -1,0 +1,25 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from app.comparisons import operations, views
+from app.comparisons.schemas import Comparison, ComparisonRequest
+from app.exports import downloads
+from app.service import CurrentService
+
+router = APIRouter(tags=["fleet"])
+
+
+@router.get("/compare", response_model=Comparison, responses=downloads.OR_CSV_OR_HTML)
+def compare_runs(
+    service: CurrentService, request: Annotated[ComparisonRequest, Query()]
+) -> Comparison | Response:
+    """Each run against the baseline, on the points that are alike."""
+    with service.database.read() as session:
+        files = operations.load(session, request)
+    comparison = operations.compare(files)
+    if request.format == "csv":
+        return downloads.csv_file("comparison", views.CSV_COLUMNS, views.csv_rows(comparison))
+    if request.format == "html":
+        return downloads.report("comparison", "compare.html", views.page_of(comparison, files))
+    return comparison

@@ -1,0 +1,74 @@
+"""Loads the chosen runs, names them, and sets each against the baseline."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from sqlalchemy.orm import Session
+
+from app.analysis import units
+from app.analysis.comparisons.contrasts import contrast
+from app.analysis.reported import METHOD_NAMES
+from app.analysis.setups import differences, setup_of
+from app.comparisons.schemas import Comparison, ComparisonRequest, Entrant, Item
+from app.errors import FieldError
+from app.runs import queries
+from app.runs.files import RunFile, RunHeading
+
+_HEADING = set(RunHeading.model_fields)
+
+
+def load(session: Session, request: ComparisonRequest) -> list[RunFile]:
+    """The baseline first."""
+    if request.baseline and request.baseline not in request.runs:
+        raise FieldError("baseline", "It must be one of the runs.")
+    ids = sorted(request.runs, key=lambda run_id: run_id != request.baseline)
+    return [
+        queries.run_file(
+            session,
+            row,
+            sweeps=[i for i, sweep in enumerate(row.sweeps) if not sweep.get("for_forecasts")],
+        )
+        for row in [queries.get(session, run_id) for run_id in ids]
+    ]
+
+
+def compare(files: list[RunFile]) -> Comparison:
+    (baseline, *others), names = files, names_of(files)
+    return Comparison(
+        baseline=baseline.id,
+        runs=[
+            Entrant(name=name, method=file.method, **file.model_dump(include=_HEADING))
+            for file, name in zip(files, names, strict=True)
+        ],
+        differences=differences([setup_of(file) for file in files]),
+        items=[
+            Item(run_id=file.id, **dict(contrast(baseline, file, (names[0], name))))
+            for file, name in zip(others, names[1:], strict=True)
+        ],
+    )
+
+
+def names_of(files: list[RunFile]) -> list[str]:
+    """A machine's name, and then whatever else it takes to tell its runs apart."""
+    details: list[Callable[[RunFile], str | None]] = [
+        _processor,
+        lambda file: METHOD_NAMES[file.method],
+        lambda file: file.label,
+        lambda file: units.day(file.measured_at) if file.measured_at else None,
+        lambda file: f"{file.measured_at:%H:%M}" if file.measured_at else None,
+        lambda file: str(file.id)[:8],
+    ]
+    names = [file.machine for file in files]
+    for detail in details:
+        told = [detail(file) for file in files]
+        ways = Counter(name for name, _ in set(zip(names, told, strict=True)))
+        names = [
+            f"{name}, {more}" if more and ways[name] > 1 else name
+            for name, more in zip(names, told, strict=True)
+        ]
+    return names
+
+
+def _processor(file: RunFile) -> str:
+    gpu = file.reported or (file.environment and file.environment.gpu)
+    return f"GPU {gpu.index or 0}" if gpu and file.gpu_name else "CPU"

@@ -1,0 +1,49 @@
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from app.analysis.comparisons.contrasts import Contrast
+from app.analysis.reported import Method
+from app.analysis.setups import Difference
+from app.exports.schemas import FileFormat
+from app.runs.files import RunHeading
+
+MOST_RUNS = 12
+
+
+def _split(values: object) -> object:
+    """An address has them with commas between, and a form has a field for each."""
+    return " ".join(values).replace(",", " ").split() if isinstance(values, list) else values
+
+
+def _few_enough(ids: list[UUID]) -> list[UUID]:
+    if not 2 <= len(distinct := list(dict.fromkeys(ids))) <= MOST_RUNS:
+        raise ValueError(f"Choose 2 to {MOST_RUNS} different runs, not {len(distinct)}.")
+    return distinct
+
+
+class ComparisonRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    runs: Annotated[list[UUID], BeforeValidator(_split), AfterValidator(_few_enough)] = Field(
+        description=f"2 to {MOST_RUNS} ids, with commas between them."
+    )
+    baseline: UUID | None = Field(default=None, description="One of `runs`. Left out, the first.")
+    format: FileFormat = "json"
+
+
+class Entrant(RunHeading):
+    method: Method
+    name: str = Field(description="What tells it from the other runs here.")
+
+
+class Item(Contrast):
+    run_id: UUID
+
+
+class Comparison(BaseModel):
+    baseline: UUID
+    runs: list[Entrant] = Field(description="The baseline first.")
+    differences: list[Difference] = Field(description="In their environments, in that order.")
+    items: list[Item] = Field(description="Each other run against the baseline.")

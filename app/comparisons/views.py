@@ -1,0 +1,54 @@
+"""What a comparison's page and its CSV show."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from app.analysis.comparisons.ratios import Ratio
+from app.charts.overlays import overlay_sections
+from app.comparisons.schemas import Comparison
+from app.runs.files import RunFile
+
+CSV_COLUMNS = ["run_id", "run", "baseline_id", "baseline", *Ratio.model_fields]
+
+Line = list[Ratio | None]
+"""One subject, with a ratio for each run that has it."""
+
+
+def page_of(comparison: Comparison, files: list[RunFile]) -> dict[str, Any]:
+    peaks = _lines([item.peaks for item in comparison.items])
+    curves = _lines([item.curves for item in comparison.items])
+    names = [run.name for run in comparison.runs]
+    return {
+        "comparison": comparison,
+        "ids": ",".join(str(run.id) for run in comparison.runs),
+        "gpu_peaks": [line for line in peaks if _any(line).side == "gpu"],
+        "cpu_peaks": [line for line in peaks if _any(line).side == "cpu"],
+        "clear_curves": [line for line in curves if _is_clear(line)],
+        "noisy_curves": [line for line in curves if not _is_clear(line)],
+        "sections": overlay_sections(dict(zip(names, files, strict=True))),
+    }
+
+
+def csv_rows(comparison: Comparison) -> Iterator[dict[str, object]]:
+    baseline, *others = comparison.runs
+    for run, item in zip(others, comparison.items, strict=True):
+        names = {"run_id": str(run.id), "run": run.name}
+        names |= {"baseline_id": str(baseline.id), "baseline": baseline.name}
+        yield from (names | ratio.model_dump() for ratio in (*item.peaks, *item.curves))
+
+
+def _lines(columns: list[list[Ratio]]) -> list[Line]:
+    """The largest difference first."""
+    lines: dict[tuple[str, str], Line] = {}
+    for index, ratios in enumerate(columns):
+        for ratio in ratios:
+            lines.setdefault((ratio.subject, ratio.side), [None] * len(columns))[index] = ratio
+    return sorted(lines.values(), key=lambda line: -max(r.size for r in line if r))
+
+
+def _any(line: Line) -> Ratio:
+    return next(filter(None, line))
+
+
+def _is_clear(line: Line) -> bool:
+    return any(ratio and ratio.verdict != "too_noisy" for ratio in line)

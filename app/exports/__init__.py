@@ -1,0 +1,1 @@
+"""Results on their way out: flat rows across runs, CSV, and files to download."""

@@ -1,0 +1,82 @@
+from collections.abc import Callable, Iterator
+from typing import Annotated, TypeVar
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from app.exports import downloads, rows
+from app.exports.schemas import FileFormat, PeaksFilter, PointsFilter, RunPeak, RunPoint
+from app.exports.spreadsheets import PEAK_COLUMNS, POINT_COLUMNS, flat
+from app.paging import Page
+from app.runs import queries, views
+from app.runs.files import RunFile
+from app.service import CurrentService, Service
+
+Filter = TypeVar("Filter", PointsFilter, PeaksFilter)
+Row = TypeVar("Row", bound=BaseModel)
+
+router = APIRouter(tags=["exports"])
+
+
+@router.get("/points", response_model=Page[RunPoint], responses=downloads.OR_CSV)
+def list_all_points(
+    service: CurrentService, query: Annotated[PointsFilter, Query()]
+) -> Page[RunPoint] | Response:
+    """Points across runs, each with its run's heading."""
+    return _list(service, rows.points, query, "points", POINT_COLUMNS)
+
+
+@router.get("/peaks", response_model=Page[RunPeak], responses=downloads.OR_CSV)
+def list_all_peaks(
+    service: CurrentService, query: Annotated[PeaksFilter, Query()]
+) -> Page[RunPeak] | Response:
+    """The peaks of the runs that have ended, each with its run's heading."""
+    return _list(service, rows.peaks, query, "peaks", PEAK_COLUMNS)
+
+
+@router.get("/runs/{run_id}/export", response_model=RunFile, responses=downloads.OR_CSV_OR_HTML)
+def export_run(
+    service: CurrentService,
+    run_id: UUID,
+    file_format: Annotated[FileFormat, Query(alias="format")] = "json",
+) -> Response:
+    """The run file, its points as CSV, or its page as one file. Another tool's CSV has peaks."""
+    name = str(run_id)
+    with service.database.read() as session:
+        run = queries.get(session, run_id)
+        if file_format == "json":
+            return downloads.json_file(name, queries.run_file(session, run))
+        if file_format == "html":
+            return downloads.report(name, "run/page.html", views.page_of(session, run))
+        if run.reported:
+            return _csv(service, rows.peaks, PeaksFilter(id=run_id), name, PEAK_COLUMNS)
+    return _csv(service, rows.points, PointsFilter(id=run_id), name, POINT_COLUMNS)
+
+
+def _list(
+    service: Service,
+    walk: Callable[[Session, Filter], Iterator[tuple[int, Row]]],
+    query: Filter,
+    name: str,
+    columns: list[str],
+) -> Page[Row] | Response:
+    if query.format == "csv":
+        return _csv(service, walk, query, name, columns)
+    with service.database.read() as session:
+        return rows.first_page(walk(session, query), query.limit)
+
+
+def _csv(
+    service: Service,
+    walk: Callable[[Session, Filter], Iterator[tuple[int, Row]]],
+    query: Filter,
+    name: str,
+    columns: list[str],
+) -> Response:
+    def read() -> Iterator[dict[str, object]]:
+        with service.database.read() as session:
+            yield from (flat(row) for _, row in walk(session, query))
+
+    return downloads.csv_file(name, columns, read())

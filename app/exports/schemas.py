@@ -1,0 +1,58 @@
+"""Points and peaks that each carry their run's heading, and the filters across runs."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from app.analysis.peaks import Peak
+from app.analysis.reported import Method, Side
+from app.runs.schemas import PointFilter, RunFilter, Source
+from app.text import Keyword, fold
+from worker.protocol import Dtype, Load, Point
+
+# A cursor is a run's number and a place in that run, as one number.
+PLACES_IN_A_RUN = 10**6
+
+ListFormat = Annotated[Literal["json", "csv"], BeforeValidator(fold)]
+FileFormat = Annotated[Literal["json", "csv", "html"], BeforeValidator(fold)]
+
+
+class Origin(BaseModel):
+    run_id: UUID
+    source: Source
+    machine: str
+    gpu_uuid: str | None
+    gpu_name: str | None
+    label: str
+    suite: str | None
+    measured_at: datetime | None
+
+
+class RunPoint(Point, Origin):
+    pass
+
+
+class RunPeak(Peak, Origin):
+    pass
+
+
+class _AcrossRuns(RunFilter):
+    limit: int = Field(default=5000, ge=1, le=20_000)
+    cursor: int | None = Field(default=None, ge=0, lt=2**31 * PLACES_IN_A_RUN)
+    references: bool = Field(default=False, description="Whether to include the reference runs.")
+    format: ListFormat = Field(default="json", description="A CSV file holds every row, unpaged.")
+
+
+class PointsFilter(_AcrossRuns, PointFilter):
+    pass
+
+
+class PeaksFilter(_AcrossRuns):
+    workload: Keyword | None = None
+    dtype: Dtype | None = None
+    quantity: Keyword | None = None
+    side: Side | None = None
+    load: Load | None = None
+    method: Method | None = None

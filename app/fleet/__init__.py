@@ -1,0 +1,1 @@
+"""The fleet: every GPU's latest figures, its history and its health."""

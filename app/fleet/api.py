@@ -1,0 +1,27 @@
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query
+
+from app.analysis.health.verdicts import Health
+from app.fleet import devices, matrix
+from app.fleet.schemas import Device, FleetFilter
+from app.paging import Page
+from app.runs import queries
+from app.service import CurrentService
+
+router = APIRouter(tags=["fleet"])
+
+
+@router.get("/fleet")
+def list_devices(service: CurrentService, query: Annotated[FleetFilter, Query()]) -> Page[Device]:
+    """The rows of the home page: each GPU's latest figures and its health."""
+    with service.database.read() as session:
+        return matrix.cut(matrix.arrange(devices.of_fleet(session), query), query)
+
+
+@router.get("/runs/{run_id}/health")
+def get_health(service: CurrentService, run_id: UUID) -> Health:
+    """The GPU's health as this run showed it."""
+    with service.database.read() as session:
+        return devices.health_at(session, queries.get(session, run_id))

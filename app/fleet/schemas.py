@@ -1,0 +1,67 @@
+"""The fleet as the API and the home page show, filter and sort it."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from app.analysis.crossovers import Crossover
+from app.analysis.health.checkups import Figure, Processor
+from app.analysis.health.verdicts import Health, Verdict
+from app.analysis.reported import METHOD_NAMES
+from app.glossary import HEADLINES
+from app.machines.schemas import Presence
+from app.paging import Paging
+from app.text import Keyword, Line, fold
+
+COLUMNS = ("machine", "name", "health", *HEADLINES, "crossover", "measured_at")
+
+
+class Device(Processor):
+    """One GPU or CPU, as one method has seen it."""
+
+    machine: str
+    tags: list[str]
+    presence: Literal[Presence, "missing", "reference"] = Field(
+        description="Its machine's, or `missing` if the worker no longer finds this GPU."
+    )
+    health: Health
+    figures: dict[str, Figure] = Field(default={}, description="The latest of each quantity.")
+    best: list[str] = Field(default=[], description="Where it leads the list, within its method.")
+    crossover: Crossover | None = Field(default=None, description="Plain float32 matmul, pageable.")
+    run_id: UUID | None = None
+    measured_at: datetime | None = None
+    key: str = Field(default="", exclude=True)
+
+    @property
+    def title(self) -> str:
+        title = self.side.upper() + ("" if self.index is None else f" {self.index}")
+        return title if self.method == "breakeven" else f"{title} by {METHOD_NAMES[self.method]}"
+
+
+def _column(name: str) -> str:
+    if name.removeprefix("-") not in COLUMNS:
+        raise ValueError(f"Choose from {', '.join(COLUMNS)}, with - before it for high to low.")
+    return name
+
+
+def _or_none(value: object) -> object:
+    """A form sends its empty fields too."""
+    return value or None
+
+
+class FleetFilter(Paging):
+    gpu_name: Annotated[Line | None, BeforeValidator(_or_none)] = None
+    tag: Annotated[Keyword | None, BeforeValidator(_or_none)] = None
+    health: Annotated[Verdict | None, BeforeValidator(fold), BeforeValidator(_or_none)] = None
+    sort: Annotated[Keyword, AfterValidator(_column)] = Field(
+        default="health", description=f"{', '.join(COLUMNS)}. With - before it, high to low."
+    )
+
+    def admits(self, device: Device) -> bool:
+        return (
+            (not self.gpu_name or self.gpu_name.lower() == device.name.lower())
+            and (not self.tag or self.tag in device.tags)
+            and self.health in (None, device.health.verdict)
+        )

@@ -1,0 +1,36 @@
+"""All of this follows from the runs, and `digests` can build it again."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.database import Table
+from app.machines.tables import MachineRow
+from app.runs.tables import RunRow
+
+
+class CheckupRow(Table):
+    __tablename__ = "checkups"
+
+    run_number: Mapped[int] = mapped_column(
+        ForeignKey(RunRow.number, ondelete="CASCADE"), primary_key=True
+    )
+    side: Mapped[str] = mapped_column(primary_key=True)
+    device_key: Mapped[str] = mapped_column(index=True)
+    content: Mapped[dict[str, Any]]
+
+
+class DeviceRow(Table):
+    """One GPU or CPU as one method has seen it, so that the fleet need not read any history."""
+
+    __tablename__ = "devices"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    # These three are its latest run's. A reference has no machine here.
+    machine_id: Mapped[int | None] = mapped_column(ForeignKey(MachineRow.id))
+    machine: Mapped[str]
+    source: Mapped[str]
+    model: Mapped[str] = mapped_column(index=True)
+    standing: Mapped[dict[str, Any]]
+    digest_version: Mapped[int]

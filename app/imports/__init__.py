@@ -1,0 +1,1 @@
+"""Imports: run files, and the results of other tools."""

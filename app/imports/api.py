@@ -1,0 +1,31 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request
+
+from app.errors import UnreadableError
+from app.imports.operations import import_file
+from app.imports.schemas import MAX_FILE_BYTES, Imported, Naming
+from app.service import CurrentService
+
+router = APIRouter(tags=["imports"], max_body_size=MAX_FILE_BYTES)
+
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+async def _body(request: Request) -> bytes:
+    """As it is, whatever type the client gave it."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise UnreadableError("Send the file itself as the body, as curl --data-binary @FILE does.")
+    return await request.body()
+
+
+@router.post(
+    "/imports", status_code=201, openapi_extra={"requestBody": {"required": True, "content": _FILE}}
+)
+def import_runs(
+    service: CurrentService,
+    naming: Annotated[Naming, Query()],
+    content: Annotated[bytes, Depends(_body)],
+) -> Imported:
+    """A run file, or the output of nvbandwidth or BabelStream. Sending it twice adds nothing."""
+    return import_file(service, content, naming)

@@ -1,0 +1,67 @@
+"""The page that takes files and pasted text."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import HTMLResponse
+from starlette.datastructures import FormData, UploadFile
+
+from app.errors import FieldError, RequestError, parse
+from app.imports.operations import import_file
+from app.imports.schemas import MAX_FILE_BYTES, Imported, Naming
+from app.service import CurrentService, Service
+from app.templating import render
+
+_MOST_FILES = 500
+_MOST_BYTES = 8 * MAX_FILE_BYTES
+_FIELD_NAMES = {"machine": "Machine", "gpu_name": "GPU", "label": "Label", "measured_at": "Date"}
+
+router = APIRouter(prefix="/import", max_body_size=_MOST_BYTES)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    imported: Imported | None = None
+    error: str = ""
+
+
+async def _posted(request: Request) -> FormData:
+    return await request.form(max_files=_MOST_FILES, max_part_size=MAX_FILE_BYTES)
+
+
+@router.get("")
+def import_page() -> HTMLResponse:
+    return _render({}, [])
+
+
+@router.post("")
+def upload(service: CurrentService, form: Annotated[FormData, Depends(_posted)]) -> HTMLResponse:
+    """Each file stands or falls by itself."""
+    fields = {name: typed for name in _FIELD_NAMES if (typed := str(form.get(name, "")).strip())}
+    outcomes = [
+        _attempt(service, file.filename, file.file.read(MAX_FILE_BYTES + 1), fields)
+        for file in form.getlist("files")
+        if isinstance(file, UploadFile) and file.filename
+    ]
+    if (text := str(form.get("text", ""))).strip():
+        outcomes.append(_attempt(service, "The pasted text", text.encode(), fields))
+        # It stays in its box until it is in.
+        fields["text"] = "" if outcomes[-1].imported else text
+    return _render(fields, outcomes or [Outcome("Nothing", error="Choose a file, or paste text.")])
+
+
+def _attempt(service: Service, name: str, content: bytes, fields: dict[str, str]) -> Outcome:
+    try:
+        return Outcome(name, import_file(service, content, parse(Naming, fields)))
+    except FieldError as error:
+        field = _FIELD_NAMES.get(error.field, error.field)
+        return Outcome(name, error=f"{field}: {error.message}")
+    except RequestError as error:
+        return Outcome(name, error=str(error))
+
+
+def _render(fields: dict[str, str], outcomes: list[Outcome]) -> HTMLResponse:
+    status = 422 if any(outcome.error for outcome in outcomes) else 200
+    return render("import.html", status, form=fields, outcomes=outcomes, limit=MAX_FILE_BYTES)

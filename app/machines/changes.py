@@ -1,0 +1,22 @@
+"""Tagging, pausing and retiring a machine."""
+
+from sqlalchemy import update
+
+from app.database import now
+from app.machines import operations
+from app.machines.schemas import Machine, MachineChanges
+from app.runs.files import ACTIVE
+from app.runs.tables import RunRow
+from app.service import Service
+
+
+def change(service: Service, name: str, changes: MachineChanges) -> Machine:
+    with service.database.write() as session:
+        row = operations.get(session, name)
+        session.refresh(row, with_for_update=True)
+        row.tags = row.tags if changes.tags is None else changes.tags
+        row.state = changes.state or row.state
+        if row.state == "retired":
+            waiting = update(RunRow).where(RunRow.machine_id == row.id, RunRow.status.in_(ACTIVE))
+            session.execute(waiting.values(status="cancelled", finished_at=now()))
+        return Machine.of(row)

@@ -1,0 +1,69 @@
+"""A machine's page: its health, its figures, its history and its hardware."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from app.charts.histories import history_sections
+from app.errors import FieldError, parse
+from app.fleet import devices, histories
+from app.fleet.changes import Past, changes_in
+from app.machines import operations
+from app.machines.changes import change
+from app.machines.schemas import Machine, MachineChanges
+from app.runs import queries
+from app.runs.schemas import RunFilter
+from app.service import CurrentService, Service
+from app.templating import machine_url, render
+from app.text import Line
+
+router = APIRouter(prefix="/machines")
+
+_RECENT_RUNS = 12
+_CHARTED_RUNS = 500
+
+
+@router.get("/{name:path}")
+def machine_page(service: CurrentService, name: Line) -> HTMLResponse:
+    return _render(service, name)
+
+
+@router.post("/{name:path}")
+def change_machine(
+    service: CurrentService,
+    name: Line,
+    tags: Annotated[str, Form()] = "",
+    state: Annotated[str | None, Form()] = None,
+) -> Response:
+    """The form has a button for each state, and one for its tags."""
+    try:
+        fields = {"state": state} if state else {"tags": re.split("[,;]", tags)}
+        machine = change(service, name, parse(MachineChanges, fields))
+    except FieldError as error:
+        return _render(service, name, typed=tags, error=error.message)
+    return RedirectResponse(machine_url(machine.name), 303)
+
+
+def _render(service: Service, name: str, typed: str = "", error: str = "") -> HTMLResponse:
+    with service.database.read() as session:
+        row = operations.get(session, name)
+        own = devices.of_machine(session, row)
+        pasts = [
+            Past(device, entries[-_CHARTED_RUNS:])
+            for device in own
+            if (entries := histories.of_device(session, device.key))
+        ]
+        changes = changes_in(pasts)
+        return render(
+            "machine.html",
+            status=422 if error else 200,
+            machine=Machine.of(row),
+            devices=own,
+            sections=history_sections(pasts, changes),
+            changes=changes,
+            recent=queries.list_runs(session, RunFilter(machine=row.name, limit=_RECENT_RUNS)),
+            tags=typed if error else ", ".join(row.tags),
+            error=error,
+        )

@@ -1,0 +1,27 @@
+"""The page that follows a batch, and leads on to its comparison."""
+
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+
+from app.comparisons.schemas import MOST_RUNS
+from app.machines.operations import all_machines
+from app.machines.schemas import Machine
+from app.runs import batches
+from app.service import CurrentService
+from app.templating import render
+
+router = APIRouter(prefix="/batches")
+
+
+@router.get("/{batch_id:uuid}")
+def batch_page(service: CurrentService, batch_id: UUID) -> Response:
+    with service.database.read() as session:
+        runs = batches.runs_of(session, batch_id)
+        presence = {row.name: Machine.of(row).presence for row in all_machines(session)}
+    queued = (run.machine for run in runs if run.status == "queued")
+    waiting = {name: presence[name] for name in queued if presence[name] != "online"}
+    if 2 <= len(runs) <= MOST_RUNS and all(run.status == "succeeded" for run in runs):
+        return RedirectResponse(f"/compare?runs={','.join(str(run.id) for run in runs)}", 303)
+    return render("batch.html", runs=runs, waiting=waiting, most=MOST_RUNS)

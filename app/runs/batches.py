@@ -1,0 +1,85 @@
+"""One request on several machines or GPUs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from uuid import UUID, uuid4
+
+from pydantic import BaseModel
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.errors import FieldError, NotFoundError
+from app.machines import operations as machines
+from app.runs import operations, plans, queries
+from app.runs.plans import Plan
+from app.runs.requests import MAX_TARGETS, BatchRequest, RunRequest, Target
+from app.runs.schemas import Run
+from app.runs.tables import RunRow
+from app.service import Service
+from worker.protocol import Hardware
+
+EVERY_GPU = "all"
+
+
+class Batch(BaseModel):
+    id: UUID
+    items: list[Run]
+
+
+def submit(service: Service, requests: list[RunRequest]) -> Batch:
+    """All of its runs are queued, or none."""
+    batch_id = uuid4()
+    with service.database.write() as session:
+        rows = [operations.enqueue(session, r, partial(plan, r), batch_id) for r in requests]
+        batch = Batch(id=batch_id, items=[queries.describe(session, row) for row in rows])
+    for machine_id in {row.machine_id for row in rows if row.machine_id}:
+        service.wakeups.wake(machine_id)
+    return batch
+
+
+def spread(session: Session, request: BatchRequest) -> list[RunRequest]:
+    """A request for each distinct machine and GPU."""
+    places: dict[tuple[str, str], None] = {}
+    for index, target in enumerate(request.targets):
+        try:
+            places |= dict.fromkeys(_places(session, target))
+        except FieldError as error:
+            raise error.within(f"targets[{index}]") from None
+    if len(places) > MAX_TARGETS:
+        raise FieldError("targets", f"That is {len(places):,} runs. A batch holds {MAX_TARGETS:,}.")
+    work = {name: value for name, value in request if name != "targets"}
+    return [RunRequest(machine=machine, gpu=gpu, **work) for machine, gpu in places]
+
+
+def plan(request: RunRequest, hardware: Hardware) -> Plan:
+    """An error that depends on the hardware names the machine."""
+    with _on(request.machine):
+        return plans.plan(request, hardware)
+
+
+def runs_of(session: Session, batch_id: UUID) -> list[Run]:
+    rows = session.scalars(select(RunRow).filter_by(batch_id=batch_id).order_by(RunRow.number))
+    if runs := [queries.describe(session, row) for row in rows]:
+        return runs
+    raise NotFoundError(f"There is no batch {batch_id}.")
+
+
+def _places(session: Session, target: Target) -> list[tuple[str, str]]:
+    machine, hardware = machines.choose(session, target.machine)
+    is_every = (target.gpu or EVERY_GPU).lower() == EVERY_GPU
+    if is_every and hardware.gpus:
+        return [(machine.name, gpu.uuid) for gpu in hardware.gpus]
+    with _on(machine.name):
+        gpu = plans.find_gpu(hardware, None if is_every else target.gpu)
+    return [(machine.name, gpu.uuid if gpu else "none")]
+
+
+@contextmanager
+def _on(machine: str | None) -> Iterator[None]:
+    try:
+        yield
+    except FieldError as error:
+        if error.field != "gpu":
+            raise
+        raise FieldError("gpu", f"On {machine}: {error.message}") from None

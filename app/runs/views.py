@@ -1,0 +1,63 @@
+"""What a run's page shows, whether it is served, refreshed in parts or saved as a report."""
+
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from app.analysis.bottlenecks import by_point
+from app.analysis.breakdowns import Breakdown
+from app.analysis.findings import find
+from app.analysis.holds import find_holds
+from app.analysis.limits import link_under_load
+from app.analysis.setups import setup_of
+from app.charts.sections import chart_sections
+from app.fleet.devices import health_at
+from app.machines.schemas import Machine
+from app.machines.tables import MachineRow
+from app.runs import queries, references
+from app.runs.files import RunFile
+from app.runs.tables import RunRow
+
+
+def page_of(session: Session, row: RunRow) -> dict[str, Any]:
+    return status_of(session, row) | results_of(session, row)
+
+
+def status_of(session: Session, row: RunRow) -> dict[str, Any]:
+    machine = session.get(MachineRow, row.machine_id) if row.machine_id else None
+    return {"run": queries.describe(session, row), "machine": machine and Machine.of(machine)}
+
+
+def results_of(session: Session, row: RunRow) -> dict[str, Any]:
+    file = queries.run_file(session, row)
+    return results_in(file) | {
+        "health": health_at(session, row) if row.source != "reference" else None,
+        "reference_id": references.like(session, file.question),
+    }
+
+
+def results_in(file: RunFile) -> dict[str, Any]:
+    sweeps, findings = file.measured_sweeps(), find(file)
+    gpu = file.environment and file.environment.gpu
+    return {
+        "link": gpu and link_under_load(gpu, sweeps),
+        "holds": find_holds(sweeps),
+        "file": file,
+        "setup": setup_of(file),
+        "sweeps": sweeps,
+        "findings": findings,
+        "sections": chart_sections(file, findings),
+        "bars": _bars(findings.breakdowns),
+        "bottleneck_of": by_point(findings.bottlenecks),
+        "health": None,
+        "reference_id": None,
+    }
+
+
+def _bars(breakdowns: list[Breakdown]) -> list[list[Breakdown]]:
+    """By workload and shape. The CPU's alone would show nothing."""
+    groups = defaultdict(list)
+    for each in breakdowns:
+        groups[each.sweep, *each.shape.values()].append(each)
+    return [group for group in groups.values() if any(each.mode != "cpu" for each in group)]

@@ -1,0 +1,12 @@
+// Sends a form as soon as a choice in it is made with a pointer.
+
+for (const form of document.querySelectorAll("[data-applies-at-once]")) {
+  // Arrow keys change a closed list one step at a time, so a keyboard uses the button.
+  let byPointer = true;
+  form.addEventListener("keydown", () => (byPointer = false));
+  form.addEventListener("pointerdown", () => (byPointer = true));
+  form.addEventListener("change", () => byPointer && form.requestSubmit());
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+  });
+}

@@ -1,0 +1,61 @@
+import io
+from uuid import uuid4
+
+import pandas
+import pytest
+
+from app.comparisons.operations import names_of
+from tests.recorded import NVBANDWIDTH, recording, send, with_half_the_lanes
+
+
+def compare(client, runs, **query):
+    return client.get("/api/v1/compare", params={"runs": ",".join(r["id"] for r in runs), **query})
+
+
+def test_runs_are_set_against_the_chosen_baseline_with_what_differs(client):
+    narrow = with_half_the_lanes(recording(1, machine="=narrow"))
+    runs = [send(client, run)[0] for run in (narrow, recording(machine="wide"))]
+    found = compare(client, runs, baseline=runs[1]["id"]).json()
+    assert [run["name"] for run in found["runs"]] == ["wide", "=narrow"]
+    assert found["differences"] == [{"name": "Link", "values": ["PCIe 5.0 x16", "PCIe 5.0 x8"]}]
+    [item] = found["items"]
+    assert (item["run_id"], "pinned download is 2.00× slower" in item["sentence"]) == (
+        runs[0]["id"],
+        True,
+    )
+    table = pandas.read_csv(io.StringIO(compare(client, runs, format="csv").text))
+    assert len(table) == len(item["peaks"]) + len(item["curves"])
+    assert set(table.baseline) == {"'=narrow"}
+
+
+def test_a_tool_is_compared_with_itself_and_never_with_another_method(client):
+    fast, slow = send(client, NVBANDWIDTH)
+    [own] = send(client, recording())
+    by_tool, unlike = compare(client, [fast, slow, own]).json()["items"]
+    assert by_tool["sentence"].startswith(
+        "host-a, GPU 1 against host-a, GPU 0: pinned download is 4"
+    )
+    assert (unlike["peaks"], unlike["curves"]) == ([], [])
+    assert "methods differ" in unlike["left_out"][0]
+    assert client.get(f"/compare?runs={own['id']}&runs={fast['id']}").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("count", "query", "status", "words"),
+    [
+        (1, {}, 422, "2 to 12 different runs, not 1"),
+        (13, {}, 422, "not 13"),
+        (2, {}, 404, "There is no run"),
+        (2, {"baseline": str(uuid4())}, 422, "one of the runs"),
+    ],
+)
+def test_a_bad_choice_is_refused(client, count, query, status, words):
+    answer = compare(client, [{"id": str(uuid4())} for _ in range(count)], **query)
+    assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
+
+
+def test_names_say_only_what_tells_runs_apart():
+    runs = [recording(machine="a"), recording(machine="b"), recording(machine="b", gpu=1)]
+    runs.append(recording(machine="b", gpu=1, days=1))
+    assert names_of(runs) == ["a", "b, GPU 0", "b, GPU 1, 25 Dec 2026", "b, GPU 1, 24 Dec 2026"]
+    assert len(set(names_of([recording(), recording()]))) == 2
