@@ -23,6 +23,8 @@ def fold(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+# A form sends its empty fields too.
+BLANK_IS_NONE = BeforeValidator(lambda value: value if fold(value) else None)
 Line = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_one_line)
 ]

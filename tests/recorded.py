@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from app.runs.files import RunFile
 
-MODELS = ("h200",)
+MODELS = ("h100", "h200")
 NVBANDWIDTH = """nvbandwidth Version: v0.8
 Driver Version: 570.1
 

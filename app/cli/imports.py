@@ -10,8 +10,8 @@ import typer
 from app.analysis import units
 from app.cli.remote import RefusedError, Remote
 from app.cli.terminal import CommandError
-from app.errors import parse
-from app.imports.schemas import MAX_FILE_BYTES, Imported, Naming
+from app.errors import TooLargeError, parse
+from app.imports.schemas import MAX_FILE_BYTES, Imported, Naming, check_size
 
 
 def import_files(remote: Remote, paths: list[Path], names: Mapping[str, object]) -> None:
@@ -20,7 +20,7 @@ def import_files(remote: Remote, paths: list[Path], names: Mapping[str, object])
     for path in paths:
         try:
             done = remote.call(Imported, "POST", "/imports", params=naming, content=_read(path))
-        except RefusedError as error:
+        except (RefusedError, TooLargeError) as error:
             refused += 1
             typer.echo(f"{path}: not imported. {_with_options(str(error))}", err=True)
             continue
@@ -35,12 +35,9 @@ def import_files(remote: Remote, paths: list[Path], names: Mapping[str, object])
 def _read(path: Path) -> bytes:
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            return check_size(file.read(MAX_FILE_BYTES + 1))
     except OSError as error:
         raise RefusedError(f"{error.strerror}.") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise RefusedError(f"It is over the limit of {units.size_in_bytes(MAX_FILE_BYTES)}.")
-    return content
 
 
 def _with_options(message: str) -> str:

@@ -14,6 +14,7 @@ from app.cli.options import Options
 from app.cli.remote import Remote, UnreachableError
 from app.cli.terminal import CommandError
 from app.errors import FieldError
+from app.fleet.schemas import Device
 from app.paging import Page
 from app.runs.batches import EVERY_GPU, Batch
 from app.runs.schemas import Run
@@ -72,7 +73,9 @@ def submit(remote: Remote, options: Options, machines: list[str], manner: Manner
         for outcome in outcomes:
             _print(outcome)
     if waits:
-        _fail_if_wrong(outcomes, check=manner.check)
+        if manner.check:
+            _check(remote, outcomes)
+        _fail_if_wrong(outcomes)
 
 
 def _wait(remote: Remote, runs: list[Run], timeout: float | None) -> list[Run]:
@@ -129,10 +132,17 @@ def _print(outcome: Outcome) -> None:
     print_findings(_name(outcome), outcome.findings, after=health)
 
 
-def _fail_if_wrong(outcomes: list[Outcome], *, check: bool) -> None:
-    sick = [_name(o) for o in outcomes if check and o.health and o.health.verdict == "unhealthy"]
+def _check(remote: Remote, outcomes: list[Outcome]) -> None:
+    sick = [_name(each) for each in outcomes if each.health and each.health.verdict == "unhealthy"]
+    # A GPU that has fallen off the bus gets no run.
+    for machine in dict.fromkeys(each.machine for each in outcomes):
+        rows = remote.call(Page[Device], "GET", "/fleet", params={"machine": machine}).items
+        sick += [f"{machine}, {d.title} is missing" for d in rows if d.presence == "missing"]
     if sick:
         raise UnhealthyError(f"Unhealthy: {'; '.join(sick)}.")
+
+
+def _fail_if_wrong(outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
         if outcome.status != "succeeded":
             raise CommandError(f"{_name(outcome)}: {outcome.error or 'The run was cancelled.'}")

@@ -51,7 +51,8 @@ def compare(files: list[RunFile]) -> Comparison:
 def names_of(files: list[RunFile]) -> list[str]:
     """A machine's name, and then whatever else it takes to tell its runs apart."""
     details: list[Callable[[RunFile], str | None]] = [
-        _processor,
+        lambda file: f"GPU {file.gpu_index or 0}" if file.gpu_name else "CPU",
+        lambda file: file.gpu_uuid and file.gpu_uuid[:12],
         lambda file: METHOD_NAMES[file.method],
         lambda file: file.label,
         lambda file: units.day(file.measured_at) if file.measured_at else None,
@@ -63,12 +64,7 @@ def names_of(files: list[RunFile]) -> list[str]:
         told = [detail(file) for file in files]
         ways = Counter(name for name, _ in set(zip(names, told, strict=True)))
         names = [
-            f"{name}, {more}" if more and ways[name] > 1 else name
+            f"{name} · {more}" if more and ways[name] > 1 else name
             for name, more in zip(names, told, strict=True)
         ]
     return names
-
-
-def _processor(file: RunFile) -> str:
-    gpu = file.reported or (file.environment and file.environment.gpu)
-    return f"GPU {gpu.index or 0}" if gpu and file.gpu_name else "CPU"

@@ -1,17 +1,22 @@
+from contextlib import suppress
 from typing import Annotated
+from uuid import UUID
 
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
+from sqlalchemy.orm import Session
 
 from app.comparisons import operations, views
 from app.comparisons.schemas import ComparisonRequest
-from app.errors import FieldError, parse
+from app.errors import FieldError, NotFoundError, parse
 from app.runs import queries
-from app.runs.schemas import RunFilter
+from app.runs.schemas import Run, RunFilter
 from app.service import CurrentService
 from app.templating import render
 
 router = APIRouter()
+
+_OF_ITS_MACHINE, _MOST_OFFERED = 20, 100
 
 
 @router.get("/compare")
@@ -20,13 +25,44 @@ def comparison_page(
     runs: Annotated[list[str] | None, Query()] = None,
     baseline: str | None = None,
 ) -> HTMLResponse:
-    """With too few runs, or too many, it offers the latest to choose from."""
+    """With too few runs, or too many, it offers some to choose from."""
     with service.database.read() as session:
         try:
             request = parse(ComparisonRequest, {"runs": runs or [], "baseline": baseline or None})
             files = operations.load(session, request)
-        except FieldError as error:
-            offered = queries.list_runs(session, RunFilter()).items
-            ticked = ",".join(runs or []).split(",")
-            return render("choose_runs.html", runs=offered, ticked=ticked, error=error.message)
+        except (FieldError, NotFoundError) as error:
+            ticked = _existing(session, ",".join(runs or []).split(","))
+            return render(
+                "choose_runs.html",
+                runs=_offered(session, ticked),
+                ticked=[str(run.id) for run in ticked],
+                error=_in_words(error, len(ticked)),
+            )
     return render("compare.html", **views.page_of(operations.compare(files), files))
+
+
+def _existing(session: Session, ids: list[str]) -> list[Run]:
+    runs = {}
+    for text in ids[:_MOST_OFFERED]:
+        with suppress(ValueError, NotFoundError):
+            runs[text] = queries.describe(session, queries.get(session, UUID(text)))
+    return list(runs.values())
+
+
+def _offered(session: Session, ticked: list[Run]) -> list[Run]:
+    """After the ticked ones come their machine's, the references, and then the latest."""
+    filters = [
+        *(RunFilter(machine=run.machine, limit=_OF_ITS_MACHINE) for run in ticked[:1]),
+        RunFilter(source="reference", suite="standard"),
+        RunFilter(limit=_MOST_OFFERED),
+    ]
+    others = (run for each in filters for run in queries.list_runs(session, each).items)
+    return list({run.id: run for run in (*ticked, *others)}.values())
+
+
+def _in_words(error: Exception, ticked: int) -> str:
+    if isinstance(error, NotFoundError) or "UUID" in str(error):
+        return "This address names a run that is not here. It may have been deleted."
+    if ticked < 2:
+        return f"Tick the runs to compare{' with this one' if ticked else ''}."
+    return str(error).partition(": ")[2]

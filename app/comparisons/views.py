@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.analysis.comparisons.ratios import Ratio
+from app.analysis.setups import Difference
 from app.charts.overlays import overlay_sections
 from app.comparisons.schemas import Comparison
 from app.runs.files import RunFile
@@ -15,6 +16,7 @@ Line = list[Ratio | None]
 
 
 def page_of(comparison: Comparison, files: list[RunFile]) -> dict[str, Any]:
+    comparison, files = _differing_first(comparison, files)
     peaks = _lines([item.peaks for item in comparison.items])
     curves = _lines([item.curves for item in comparison.items])
     names = [run.name for run in comparison.runs]
@@ -35,6 +37,24 @@ def csv_rows(comparison: Comparison) -> Iterator[dict[str, object]]:
         names = {"run_id": str(run.id), "run": run.name}
         names |= {"baseline_id": str(baseline.id), "baseline": baseline.name}
         yield from (names | ratio.model_dump() for ratio in (*item.peaks, *item.curves))
+
+
+def _differing_first(
+    comparison: Comparison, files: list[RunFile]
+) -> tuple[Comparison, list[RunFile]]:
+    """Among a dozen columns, the one that matters must not be off the screen."""
+    items = sorted(comparison.items, key=lambda item: not item.differs)
+    ids = [run.id for run in comparison.runs]
+    order = [0, *(ids.index(item.run_id) for item in items)]
+    changes = {
+        "items": items,
+        "runs": [comparison.runs[i] for i in order],
+        "differences": [
+            Difference(name=each.name, values=[each.values[i] for i in order])
+            for each in comparison.differences
+        ],
+    }
+    return comparison.model_copy(update=changes), [files[i] for i in order]
 
 
 def _lines(columns: list[list[Ratio]]) -> list[Line]:

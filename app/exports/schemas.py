@@ -4,13 +4,15 @@ from datetime import datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
 
 from app.analysis.peaks import Peak
 from app.analysis.reported import Method, Side
+from app.glossary import QUANTITIES
 from app.runs.schemas import PointFilter, RunFilter, Source
 from app.text import Keyword, fold
 from worker.protocol import Dtype, Load, Point
+from worker.workloads import WORKLOADS
 
 # A cursor is a run's number and a place in that run, as one number.
 PLACES_IN_A_RUN = 10**6
@@ -43,6 +45,15 @@ class _AcrossRuns(RunFilter):
     cursor: int | None = Field(default=None, ge=0, lt=2**31 * PLACES_IN_A_RUN)
     references: bool = Field(default=False, description="Whether to include the reference runs.")
     format: ListFormat = Field(default="json", description="A CSV file holds every row, unpaged.")
+
+    @field_validator("workload", "quantity", check_fields=False)
+    @classmethod
+    def _exists(cls, name: str, info: ValidationInfo) -> str:
+        """A mistyped name must not pass for a list that is empty."""
+        known = list(WORKLOADS if info.field_name == "workload" else QUANTITIES)
+        if name not in known and not name.startswith("user:"):
+            raise ValueError(f"Choose from {', '.join(known)}.")
+        return name
 
 
 class PointsFilter(_AcrossRuns, PointFilter):

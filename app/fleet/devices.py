@@ -1,14 +1,13 @@
 """Every GPU and CPU with its figures and its health, and the health that one run showed."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 
 from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session
 
 from app.analysis.health.standings import ModelNorms, Standing, model_norms
 from app.analysis.health.verdicts import Health, judge, unknown
-from app.database import now
 from app.fleet import histories
 from app.fleet.schemas import Device
 from app.fleet.tables import CheckupRow, DeviceRow
@@ -18,8 +17,6 @@ from app.machines.tables import MachineRow
 from app.runs.files import ACTIVE
 from app.runs.tables import RunRow
 
-# It may have fallen off the bus, or have been taken out for good.
-_SHOW_MISSING_FOR = timedelta(days=30)
 _NO_VERDICT_FOR_A_CPU = "Only GPUs get a verdict, since a CPU’s rates move too much between runs."
 
 _Known = list[tuple[DeviceRow, Standing]]
@@ -37,7 +34,7 @@ def of_fleet(session: Session) -> list[Device]:
     devices = [device for device in references if device.side == "gpu"]
     for machine in all_machines(session):
         own = _of_machine(Machine.of(machine), by_machine.get(machine.id, []), norms, keys)
-        own = [device for device in own if not _is_long_gone(device)]
+        own = [device for device in own if not _was_taken_out(device)]
         has_gpu = any(device.side == "gpu" for device in own)
         devices += [d for d in own if not (has_gpu and (d.side, d.method) == ("cpu", "breakeven"))]
     return devices
@@ -55,16 +52,18 @@ def health_at(session: Session, run: RunRow) -> Health:
         return unknown("The run has not ended.")
     if not run.gpu_name:
         return unknown(_NO_VERDICT_FOR_A_CPU)
+    if run.digest_version != histories.DIGEST_VERSION:
+        return unknown("The run is still being worked out. Ask again in a moment.")
     checkup = session.get(CheckupRow, (run.number, "gpu"))
     history = histories.of_device(session, checkup.device_key) if checkup else []
     run_ids = [entry.checkup.run_id for entry in history]
     if not checkup or run.id not in run_ids:
         return unknown("Only the peaks of a suite, or of the question “machine”, give a verdict.")
     standing = histories.standing_after(history[: run_ids.index(run.id) + 1])
-    if standing.latest.run_id != run.id:
-        return unknown("Its run stopped early.")
-    own = [(DeviceRow(key=checkup.device_key), standing)]
-    return judge(standing, _norms([*own, *_peers(session, own)]))
+    own = [(session.get_one(DeviceRow, checkup.device_key), standing)]
+    health = judge(standing, _norms([*own, *_peers(session, own)]))
+    is_anothers = standing.latest.run_id != run.id and health.verdict == "healthy"
+    return unknown("The run stopped early.") if is_anothers else health
 
 
 def _in_service() -> Select[DeviceRow]:
@@ -84,7 +83,9 @@ def _peers(session: Session, own: _Known) -> _Known:
 
 
 def _norms(known: _Known) -> ModelNorms:
-    return model_norms(each.latest for _, each in known if each.latest.processor.side == "gpu")
+    gpus = [(row.source, each.latest) for row, each in known if each.latest.processor.side == "gpu"]
+    own = [checkup for source, checkup in gpus if source != "reference"]
+    return model_norms(own, [checkup for source, checkup in gpus if source == "reference"])
 
 
 def _of_machine(machine: Machine, known: _Known, norms: ModelNorms, keys: set[str]) -> list[Device]:
@@ -94,6 +95,10 @@ def _of_machine(machine: Machine, known: _Known, norms: ModelNorms, keys: set[st
     devices += (
         d for d in _unmeasured(machine, devices) if machine.has_worker or d.uuid not in keys
     )
+    # Under a scheduler, each job sees its own GPU as number 0.
+    uses = Counter(device.index for device in devices if device.uuid)
+    for device in devices:
+        device.shares_index = uses[device.index] > 1
     return sorted(devices, key=lambda d: (d.side == "cpu", d.method != "breakeven", d.index or 0))
 
 
@@ -115,11 +120,28 @@ def _device(
         run_id=latest.run_id,
         measured_at=latest.measured_at,
     )
+    if any(cause.kind == "link" for cause in latest.causes):
+        device.narrowed_link = latest.setup["Link"].removeprefix("PCIe ")
     listed = [gpu.uuid for gpu in machine.gpus] if machine else []
     if row.source == "measured" and processor.uuid and processor.uuid not in listed:
         device.presence = "missing"
-        device.health = unknown("Its machine’s worker no longer finds this GPU.")
+        device.health = _health_of_the_missing(standing)
     return device
+
+
+def _health_of_the_missing(standing: Standing) -> Health:
+    """It has no later run, so accepting its last one says that it is meant to be gone."""
+    last = standing.latest
+    if standing.accepted and standing.accepted.run_id == last.run_id:
+        return unknown("It was taken out.").model_copy(update={"normal_since": last.run_id})
+    sentence = "Unhealthy. Its machine’s worker no longer finds it. If that was meant, accept it."
+    return Health(
+        verdict="unhealthy", sentence=sentence, run_id=last.run_id, can_be_accepted=last.is_whole
+    )
+
+
+def _was_taken_out(device: Device) -> bool:
+    return device.presence == "missing" and device.health.verdict != "unhealthy"
 
 
 def _unmeasured(machine: Machine, measured: Sequence[Device]) -> Iterator[Device]:
@@ -137,8 +159,3 @@ def _unmeasured(machine: Machine, measured: Sequence[Device]) -> Iterator[Device
         yield blank(Health(verdict="unhealthy", sentence=sentence), side="gpu", name="Unusable GPU")
     if machine.cpu and not any((d.side, d.method) == ("cpu", "breakeven") for d in measured):
         yield blank(unknown(_NO_VERDICT_FOR_A_CPU), side="cpu", name=machine.cpu.name)
-
-
-def _is_long_gone(device: Device) -> bool:
-    is_old = device.measured_at and now() - device.measured_at > _SHOW_MISSING_FOR
-    return device.presence == "missing" and bool(is_old)

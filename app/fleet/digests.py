@@ -6,8 +6,8 @@ from typing import get_args
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.analysis.health.checkups import Processor, check_up
-from app.analysis.peaks import peaks_of
+from app.analysis.health.checkups import Checkup, Occasion, Processor, check_up
+from app.analysis.peaks import Peak, peaks_of
 from app.analysis.reported import Side
 from app.fleet import histories
 from app.fleet.histories import DIGEST_VERSION
@@ -24,16 +24,29 @@ def digest(session: Session, run: RunRow, file: RunFile | None = None) -> None:
     peaks, keys = peaks_of(file), _drop_checkups(session, run)
     run.peaks, run.digest_version = [peak.model_dump() for peak in peaks], DIGEST_VERSION
     # A reference question may have been recorded on another host.
-    if file.measured_at and file.is_checkup and not (run.source == "reference" and file.question):
-        stamp = file.id, file.measured_at, file.status == "succeeded"
-        for side in get_args(Side):
-            if checkup := check_up(file, peaks, side, *stamp):
-                key, content = _key(run, checkup.processor), checkup.model_dump(mode="json")
-                session.add(
-                    CheckupRow(run_number=run.number, side=side, device_key=key, content=content)
-                )
-                keys.append(key)
+    if not (run.source == "reference" and file.question):
+        for checkup in checkups_of(file, peaks):
+            side, key = checkup.processor.side, _key(run, checkup.processor)
+            content = checkup.model_dump(mode="json")
+            session.add(
+                CheckupRow(run_number=run.number, side=side, device_key=key, content=content)
+            )
+            keys.append(key)
     _restate(session, keys)
+
+
+def checkups_of(file: RunFile, peaks: list[Peak]) -> list[Checkup]:
+    """The GPU's first."""
+    if not file.measured_at:
+        return []
+    occasion = Occasion(
+        run_id=file.id,
+        measured_at=file.measured_at,
+        is_whole=file.is_checkup and file.status == "succeeded",
+        failure=file.error if file.is_checkup and file.status == "failed" else None,
+    )
+    usable = peaks if file.is_checkup else None
+    return [each for side in get_args(Side) if (each := check_up(file, usable, side, occasion))]
 
 
 def digest_next(session: Session) -> bool:

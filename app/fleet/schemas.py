@@ -13,7 +13,7 @@ from app.analysis.reported import METHOD_NAMES
 from app.glossary import HEADLINES
 from app.machines.schemas import Presence
 from app.paging import Paging
-from app.text import Keyword, Line, fold
+from app.text import BLANK_IS_NONE, Keyword, Line, fold
 
 COLUMNS = ("machine", "name", "health", *HEADLINES, "crossover", "measured_at")
 
@@ -32,12 +32,16 @@ class Device(Processor):
     crossover: Crossover | None = Field(default=None, description="Plain float32 matmul, pageable.")
     run_id: UUID | None = None
     measured_at: datetime | None = None
+    narrowed_link: str | None = Field(default=None, exclude=True)
     key: str = Field(default="", exclude=True)
+    shares_index: bool = Field(default=False, exclude=True)
 
     @property
     def title(self) -> str:
         title = self.side.upper() + ("" if self.index is None else f" {self.index}")
-        return title if self.method == "breakeven" else f"{title} by {METHOD_NAMES[self.method]}"
+        if self.shares_index and self.uuid:
+            title += f" ({self.uuid[:12]})"
+        return title if self.method == "breakeven" else f"{title} · {METHOD_NAMES[self.method]}"
 
 
 def _column(name: str) -> str:
@@ -46,22 +50,23 @@ def _column(name: str) -> str:
     return name
 
 
-def _or_none(value: object) -> object:
-    """A form sends its empty fields too."""
-    return value or None
-
-
 class FleetFilter(Paging):
-    gpu_name: Annotated[Line | None, BeforeValidator(_or_none)] = None
-    tag: Annotated[Keyword | None, BeforeValidator(_or_none)] = None
-    health: Annotated[Verdict | None, BeforeValidator(fold), BeforeValidator(_or_none)] = None
+    machine: Annotated[Line | None, BLANK_IS_NONE] = None
+    search: Annotated[Keyword | None, BLANK_IS_NONE] = Field(
+        default=None, description="Part of a machine's name."
+    )
+    gpu_name: Annotated[Line | None, BLANK_IS_NONE] = None
+    tag: Annotated[Keyword | None, BLANK_IS_NONE] = None
+    health: Annotated[Verdict | None, BeforeValidator(fold), BLANK_IS_NONE] = None
     sort: Annotated[Keyword, AfterValidator(_column)] = Field(
         default="health", description=f"{', '.join(COLUMNS)}. With - before it, high to low."
     )
 
     def admits(self, device: Device) -> bool:
         return (
-            (not self.gpu_name or self.gpu_name.lower() == device.name.lower())
+            (not self.machine or self.machine.lower() == device.machine.lower())
+            and (self.search or "") in device.machine.lower()
+            and (not self.gpu_name or self.gpu_name.lower() == device.name.lower())
             and (not self.tag or self.tag in device.tags)
             and self.health in (None, device.health.verdict)
         )

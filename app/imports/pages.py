@@ -32,8 +32,8 @@ async def _posted(request: Request) -> FormData:
 
 
 @router.get("")
-def import_page() -> HTMLResponse:
-    return _render({}, [])
+def import_page(machine: str = "") -> HTMLResponse:
+    return _render({"machine": machine}, [])
 
 
 @router.post("")
@@ -64,4 +64,6 @@ def _attempt(service: Service, name: str, content: bytes, fields: dict[str, str]
 
 def _render(fields: dict[str, str], outcomes: list[Outcome]) -> HTMLResponse:
     status = 422 if any(outcome.error for outcome in outcomes) else 200
-    return render("import.html", status, form=fields, outcomes=outcomes, limit=MAX_FILE_BYTES)
+    # Once they have served, the next file must not inherit these names unseen.
+    form = {} if outcomes and status == 200 else fields
+    return render("import.html", status, form=form, outcomes=outcomes, limit=MAX_FILE_BYTES)

@@ -56,6 +56,8 @@ def _about_hardware(file: RunFile) -> Iterator[str]:
         gpu = file.environment.gpu
         if (file.gpu_uuid, file.gpu_name) != ((gpu.uuid, gpu.name) if gpu else (None, None)):
             yield "Its gpu_uuid and gpu_name are not those of its environment."
+        if gpu and not 0 <= gpu.index < 2**16:
+            yield f"No GPU has the number {gpu.index}."
         if not gpu and any(point.mode != "cpu" for point in file.points):
             yield "It has a GPU’s points, but no GPU."
 

@@ -98,8 +98,6 @@ def _about(error: ValidationError) -> str:
 
 
 def _rename(file: RunFile, naming: Naming) -> None:
-    if naming.measured_at:
-        raise FieldError("measured_at", "A run file has its own date.")
     # One name may be given for many files, so a run on the CPU alone passes it by.
     if naming.gpu_name and naming.gpu_name.lower() != "none" and file.gpu_name:
         file.gpu_name = naming.gpu_name

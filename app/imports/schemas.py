@@ -1,9 +1,19 @@
+from typing import Annotated
+
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.analysis import units
+from app.errors import TooLargeError
 from app.runs.schemas import Moment, Run
-from app.text import Line, MachineName
+from app.text import BLANK_IS_NONE, Line, MachineName
 
 MAX_FILE_BYTES = 32_000_000
+
+
+def check_size(content: bytes) -> bytes:
+    if len(content) > MAX_FILE_BYTES:
+        raise TooLargeError(f"It is over the limit of {units.size_in_bytes(MAX_FILE_BYTES)}.")
+    return content
 
 
 class Naming(BaseModel):
@@ -11,7 +21,7 @@ class Naming(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    machine: MachineName | None = None
+    machine: Annotated[MachineName | None, BLANK_IS_NONE] = None
     gpu_name: Line | None = Field(default=None, description='"none" if a tool ran on the CPU.')
     label: Line | None = None
     measured_at: Moment | None = Field(default=None, description="For another tool's file alone.")

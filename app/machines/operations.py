@@ -4,20 +4,20 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.database import now
 from app.errors import FieldError, NotFoundError, UnauthorizedError
 from app.machines.tables import MachineRow
-from worker.protocol import Environment, Hardware
+from worker.protocol import Hardware
 
 _BY_NAME = select(MachineRow).order_by(MachineRow.name)
 
 
 def enrol(session: Session, name: str, hardware: Hardware) -> tuple[MachineRow, str]:
     """Add or update a machine. Its new token is returned once, and any older one stops working."""
-    machine = session.scalar(select(MachineRow).filter_by(name=name)) or MachineRow(name=name)
+    machine = named(session, name) or MachineRow(name=name)
     token = secrets.token_urlsafe(32)
     machine.token_hash = _hash(token)
     machine.hardware = hardware.model_dump()
@@ -38,22 +38,8 @@ def check_in(session: Session, token: str) -> MachineRow:
     return machine
 
 
-def adopt(session: Session, name: str, found: Environment | None) -> MachineRow:
-    """The machine that an imported run belongs to, which is added if it is new."""
-    machine = _named(session, name) or MachineRow(name=name)
-    session.add(machine)
-    session.flush()
-    session.refresh(machine, with_for_update=True)
-    # A worker knows its hardware better than any file does.
-    if found and not machine.token_hash:
-        gpus = Hardware.model_validate(machine.hardware).gpus if machine.hardware else []
-        known = {gpu.uuid: gpu for gpu in (*gpus, found.gpu) if gpu}
-        machine.hardware = Hardware(cpu=found.cpu, gpus=list(known.values())).model_dump()
-    return machine
-
-
 def get(session: Session, name: str) -> MachineRow:
-    if machine := _named(session, name):
+    if machine := named(session, name):
         return machine
     raise NotFoundError(f"There is no machine {name!r}.")
 
@@ -73,7 +59,7 @@ def working_machines(session: Session) -> list[MachineRow]:
 
 def choose(session: Session, name: str | None) -> tuple[MachineRow, Hardware]:
     """A machine that can take a run."""
-    machine = _named(session, name) if name else None
+    machine = named(session, name) if name else None
     if not machine:
         choices = working_machines(session)
         if not choices:
@@ -93,10 +79,14 @@ def choose(session: Session, name: str | None) -> tuple[MachineRow, Hardware]:
     return machine, Hardware.model_validate(machine.hardware)
 
 
-def _named(session: Session, name: str) -> MachineRow | None:
+def named(session: Session, name: str) -> MachineRow | None:
     """In any letter case, but its own first."""
-    alike = _BY_NAME.where(func.lower(MachineRow.name) == func.lower(name))
-    return session.scalar(_BY_NAME.filter_by(name=name)) or session.scalar(alike)
+    if exact := session.scalar(_BY_NAME.filter_by(name=name)):
+        return exact
+    # SQLite folds only ASCII.
+    names = session.execute(select(MachineRow.id, MachineRow.name).order_by(MachineRow.name))
+    alike = (machine_id for machine_id, other in names if other.lower() == name.lower())
+    return next((session.get(MachineRow, machine_id) for machine_id in alike), None)
 
 
 def _hash(token: str) -> str:

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from app.comparisons.schemas import MOST_RUNS
 from app.machines.operations import all_machines
 from app.machines.schemas import Machine
-from app.runs import batches
+from app.runs import batches, operations
 from app.service import CurrentService
 from app.templating import render
 
@@ -25,3 +25,11 @@ def batch_page(service: CurrentService, batch_id: UUID) -> Response:
     if 2 <= len(runs) <= MOST_RUNS and all(run.status == "succeeded" for run in runs):
         return RedirectResponse(f"/compare?runs={','.join(str(run.id) for run in runs)}", 303)
     return render("batch.html", runs=runs, waiting=waiting, most=MOST_RUNS)
+
+
+@router.post("/{batch_id:uuid}/cancel")
+def cancel_batch(service: CurrentService, batch_id: UUID) -> RedirectResponse:
+    with service.database.write() as session:
+        for run in batches.runs_of(session, batch_id):
+            operations.cancel(session, run.id)
+    return RedirectResponse(f"/batches/{batch_id}", 303)

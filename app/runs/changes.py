@@ -2,12 +2,12 @@
 
 from uuid import UUID
 
-from sqlalchemy import delete, exists
 from sqlalchemy.orm import Session
 
 from app.errors import ConflictError
 from app.fleet import digests
 from app.fleet.tables import CheckupRow
+from app.machines import adopted
 from app.machines.tables import MachineRow
 from app.runs import queries
 from app.runs.files import ACTIVE
@@ -21,7 +21,7 @@ def change(session: Session, run_id: UUID, changes: RunChanges) -> Run:
         run.label = changes.label
     if changes.is_new_normal is not None:
         checkup = session.get(CheckupRow, (run.number, "gpu"))
-        if changes.is_new_normal and not (checkup and run.status == "succeeded"):
+        if changes.is_new_normal and not (checkup and checkup.content["is_whole"]):
             raise ConflictError("Only a whole run that gives a GPU’s health can be its normal.")
         run.is_new_normal = changes.is_new_normal
         digests.reconsider(session, run)
@@ -33,11 +33,7 @@ def remove(session: Session, run_id: UUID) -> None:
     if run.status in ACTIVE:
         raise ConflictError(f"This run is {run.status}. Cancel it first.")
     discard(session, run)
-    # A machine that came with an import goes with its last run, so a mistyped name leaves no trace.
-    has_runs = exists().where(RunRow.machine_id == run.machine_id)
-    session.execute(
-        delete(MachineRow).filter_by(id=run.machine_id, token_hash=None).where(~has_runs)
-    )
+    adopted.restate(session, session.get_one(MachineRow, run.machine_id))
 
 
 def discard(session: Session, run: RunRow) -> None:

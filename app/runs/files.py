@@ -35,6 +35,11 @@ class RunFile(Evidence, RunHeading, _Format):
     """A run's heading, environment, workloads, sweeps and points. Findings follow from those."""
 
     @property
+    def gpu_index(self) -> int | None:
+        gpu = self.reported or (self.environment and self.environment.gpu)
+        return gpu.index if gpu else None
+
+    @property
     def is_checkup(self) -> bool:
         """Whether it is sure to have tried the sizes at which the hardware peaks."""
         asks_how_fast = self.question and self.question.name == "machine"

@@ -64,7 +64,9 @@ def _spread(session: Session, request: RunRequest, also: Sequence[object]) -> li
     if not others and request.gpu != batches.EVERY_GPU:
         return [request]
     first = request.model_dump(include={"machine", "gpu"})
-    gpu = "none" if request.gpu == "none" else batches.EVERY_GPU
+    # On a machine with no GPU, "none" was no choice.
+    is_chosen = request.gpu == "none" and machines.choose(session, request.machine)[1].gpus
+    gpu = "none" if is_chosen else batches.EVERY_GPU
     targets = [first, *({"machine": name, "gpu": gpu} for name in others)]
     work = request.model_dump(exclude=set(first))
     try:

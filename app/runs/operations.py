@@ -64,6 +64,7 @@ def enqueue(
         machine=machine.name,
         gpu_uuid=plan.gpu.uuid if plan.gpu else None,
         gpu_name=plan.gpu.name if plan.gpu else None,
+        gpu_index=plan.gpu.index if plan.gpu else None,
         batch_id=batch_id,
         label=request.label or "",
         suite=request.suite or None,
@@ -95,6 +96,7 @@ def store(session: Session, file: RunFile, source: Source, machine: MachineRow |
     row = RunRow(
         source=source,
         machine_id=machine and machine.id,
+        gpu_index=file.gpu_index,
         submitted_at=file.measured_at,
         attempts=[attempt],
         **file.model_dump(include={*RunHeading.model_fields, "sweeps", "workloads", "reported"}),

@@ -8,6 +8,7 @@ from sqlalchemy import Select, func, select, true
 from sqlalchemy.orm import Session
 
 from app.errors import FieldError, NotFoundError
+from app.machines.operations import named
 from app.machines.tables import MachineRow
 from app.paging import Page, page_of
 from app.runs.files import RunFile
@@ -20,7 +21,6 @@ _COLUMNS = {
     "id",
     "status",
     "source",
-    "machine",
     "gpu_uuid",
     "gpu_name",
     "batch_id",
@@ -50,6 +50,9 @@ def describe(session: Session, row: RunRow) -> Run:
 
 def runs_in(session: Session, query: RunFilter, *, references: bool) -> Select[RunRow]:
     statement = select(RunRow).filter_by(**query.model_dump(include=_COLUMNS, exclude_none=True))
+    if query.machine is not None:
+        machine = named(session, query.machine)
+        statement = statement.filter_by(machine=machine.name if machine else query.machine)
     for start in filter(None, (query.measured_at, query.since)):
         statement = statement.where(RunRow.measured_at >= instant(start, time.min))
     for end in filter(None, (query.measured_at, query.until)):

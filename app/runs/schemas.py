@@ -42,7 +42,7 @@ def instant(moment: datetime | date, time_of_day: time) -> datetime:
 class Run(RunHeading):
     source: Source
     method: Method = Field(description="Whose results it holds.")
-    gpu_index: int | None = Field(description="The GPU's number on its machine, once it is known.")
+    gpu_index: int | None = Field(description="The GPU's number on its machine.")
     is_new_normal: bool = Field(description="Its GPU's health is judged from this run on.")
     batch_id: UUID | None
     even_if_busy: bool
@@ -57,13 +57,12 @@ class Run(RunHeading):
     @classmethod
     def of(cls, row: RunRow, queue_position: int | None) -> Self:
         shown = row.shown_attempt
-        gpu = row.reported or (shown and shown.environment and shown.environment["gpu"])
         return cls.model_validate(
             {
                 **{name: getattr(row, name) for name in RunHeading.model_fields},
                 "source": row.source,
                 "method": row.reported["method"] if row.reported else "breakeven",
-                "gpu_index": gpu["index"] if gpu else None,
+                "gpu_index": row.gpu_index,
                 "is_new_normal": row.is_new_normal,
                 "batch_id": row.batch_id,
                 "even_if_busy": row.even_if_busy,

@@ -34,6 +34,7 @@ class RunRow(Table):
     machine: Mapped[str]
     gpu_uuid: Mapped[str | None]
     gpu_name: Mapped[str | None]
+    gpu_index: Mapped[int | None]
     batch_id: Mapped[UUID | None] = mapped_column(index=True)
     label: Mapped[str]
     suite: Mapped[str | None]

@@ -1,20 +1,21 @@
-// A batch's page: keeps its progress up to date, and loads again whenever a run has ended.
+// A batch's page: keeps its progress up to date, and goes on when its last run has ended.
 
 import { pause } from "./live.js";
 
 const batch = document.getElementById("batch");
 
-while (batch.dataset.ended !== batch.dataset.runs) {
+while (batch.dataset.active !== "0") {
   await pause();
   // A redirect means that the comparison is ready.
   const response = await fetch(location.pathname, { redirect: "manual" }).catch(() => null);
   if (!response || response.status >= 500) continue;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("batch");
-  if (fresh?.dataset.ended !== batch.dataset.ended) {
+  const [old, states] = [batch, fresh].map((each) => each?.querySelectorAll("td .badge"));
+  if (states?.length !== old.length || fresh.dataset.active === "0") {
     location.reload();
     break;
   }
+  // Only these change, so that ticks stay.
   batch.querySelector(".live").replaceWith(fresh.querySelector(".live"));
-  const states = fresh.querySelectorAll("td .badge");
-  batch.querySelectorAll("td .badge").forEach((badge, index) => badge.replaceWith(states[index]));
+  old.forEach((badge, index) => badge.replaceWith(states[index]));
 }

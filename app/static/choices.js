@@ -1,5 +1,6 @@
-// Sends a form as soon as a choice in it is made with a pointer.
+// Forms that choose what a page shows.
 
+// These are sent as soon as a choice in them is made with a pointer.
 for (const form of document.querySelectorAll("[data-applies-at-once]")) {
   // Arrow keys change a closed list one step at a time, so a keyboard uses the button.
   let byPointer = true;
@@ -10,3 +11,9 @@ for (const form of document.querySelectorAll("[data-applies-at-once]")) {
     for (const [name, value] of [...formData]) if (!value) formData.delete(name);
   });
 }
+
+// The unhealthy are listed first, and would otherwise be the baseline.
+document.querySelector(".matrix")?.closest("form").addEventListener("formdata", ({ target, formData }) => {
+  const sound = target.querySelector("[data-health=healthy]:checked");
+  if (sound) formData.set("baseline", sound.value);
+});

@@ -16,6 +16,7 @@ def upgrade() -> None:
             sa.Column("state", sa.String(), nullable=False, server_default="active")
         )
     for column in (
+        sa.Column("gpu_index", sa.Integer(), nullable=True),
         sa.Column("reported", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("is_new_normal", sa.Boolean(), nullable=False, server_default=sa.false()),
         sa.Column("peaks", sa.JSON(), nullable=False, server_default="[]"),

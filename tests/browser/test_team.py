@@ -58,12 +58,12 @@ def test_the_fleet_is_sorted_filtered_and_leads_to_curves_and_a_comparison(page,
         box.check()
     page.get_by_role("button", name="Compare the ticked rows").click()
     expect(page.locator(".lead")).to_contain_text(
-        f"sound against {MACHINE}: memory is 1.11× faster"
+        f"{MACHINE} against sound: memory is 1.11× slower"
     )
-    expect(page.locator("figure:visible .legendtext").first).to_have_text(MACHINE)
+    expect(page.locator("figure:visible .legendtext").nth(1)).to_have_text(MACHINE)
     assert_markup_stayed_text(page)
-    page.get_by_label("Baseline").select_option(label="sound")
-    expect(page.locator("#gpu-peaks")).to_contain_text("1.11× slower")
+    page.get_by_label("Baseline").select_option(label=MACHINE)
+    expect(page.locator("#gpu-peaks")).to_contain_text("1.11× faster")
     expect(page.locator("#roofline-gpu-float64")).to_contain_text(f"{MACHINE}: 3,960 GB/s")
 
 
@@ -101,7 +101,7 @@ def test_a_machines_page_names_the_cause_marks_the_change_and_takes_a_new_normal
     expect(chart.locator(".annotation-text")).to_have_text("1")
 
     page.get_by_role("button", name="Accept as the new normal").click()
-    expect(health).to_contain_text("Healthy, by the normal accepted")
+    expect(health).to_contain_text("match the new normal")
     page.get_by_role("button", name="Take back the new normal").click()
     expect(health).to_contain_text("Unhealthy")
 
@@ -138,9 +138,10 @@ def test_files_and_pasted_text_are_imported_and_a_refusal_loses_nothing(page):
 
     page.get_by_label("paste").fill(NVBANDWIDTH)
     page.get_by_role("button", name="Import").click()
+    expect(page.get_by_label("Machine")).to_be_empty()
     page.get_by_role("link", name="See the machine").click()
     expect(page.get_by_role("heading", level=1)).to_have_text(MACHINE)
-    expect(page.locator("#health details").first).to_contain_text("GPU 1 by nvbandwidth")
+    expect(page.locator("#health details").first).to_contain_text("GPU 1 · nvbandwidth")
     expect(page.locator("#health details").first).to_contain_text("75% below")
 
 
@@ -153,4 +154,4 @@ def test_a_batch_is_followed_until_its_comparison_opens(page, up, tmp_path):
     page.get_by_role("button", name="Start the run").click()
     expect(page.locator("#batch")).to_contain_text("1 of 2 runs has succeeded")
     other.empty_the_queue()
-    expect(page.locator(".lead")).to_contain_text("other against bench: of 2 like times")
+    expect(page.locator(".lead")).to_contain_text("other against bench: on the CPU, of 2 curves")

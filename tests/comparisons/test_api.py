@@ -33,7 +33,7 @@ def test_a_tool_is_compared_with_itself_and_never_with_another_method(client):
     [own] = send(client, recording())
     by_tool, unlike = compare(client, [fast, slow, own]).json()["items"]
     assert by_tool["sentence"].startswith(
-        "host-a, GPU 1 against host-a, GPU 0: pinned download is 4"
+        "host-a · GPU 1 against host-a · GPU 0: pinned download is 4"
     )
     assert (unlike["peaks"], unlike["curves"]) == ([], [])
     assert "methods differ" in unlike["left_out"][0]
@@ -57,5 +57,17 @@ def test_a_bad_choice_is_refused(client, count, query, status, words):
 def test_names_say_only_what_tells_runs_apart():
     runs = [recording(machine="a"), recording(machine="b"), recording(machine="b", gpu=1)]
     runs.append(recording(machine="b", gpu=1, days=1))
-    assert names_of(runs) == ["a", "b, GPU 0", "b, GPU 1, 25 Dec 2026", "b, GPU 1, 24 Dec 2026"]
+    assert names_of(runs) == [
+        "a",
+        "b · GPU 0",
+        "b · GPU 1 · 25 Dec 2026",
+        "b · GPU 1 · 24 Dec 2026",
+    ]
     assert len(set(names_of([recording(), recording()]))) == 2
+
+
+def test_the_page_offers_runs_when_it_has_too_few_or_one_is_gone(client):
+    [run] = send(client, recording())
+    for more, words in (("", "with this one"), (f",{uuid4()}", "not here"), (",x", "not here")):
+        page = client.get(f"/compare?runs={run['id']}{more}").text
+        assert (words in page, page.count("checked")) == (True, 1)

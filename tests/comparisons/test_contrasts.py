@@ -77,3 +77,4 @@ def test_another_method_and_a_disturbed_point_are_left_out():
     assert {"upload", "triad"} & {ratio.workload for ratio in found.curves} == set()
     assert "another program disturbed in one of the runs, of upload" in found.left_out[0]
     assert "different versions of the method, of triad" in found.left_out[1]
+    assert found.sentence.endswith("disturbed GPU pinned upload, so that is left out.")

@@ -44,7 +44,7 @@ def test_points_and_peaks_span_runs_as_pages_and_as_one_csv(client):
     before = f"{runs[0].measured_at:%Y-%m-%d}"
     for path in ("/points", "/peaks"):
         for choice in (
-            {"machine": "a"},
+            {"machine": "A"},
             {"tag": "old"},
             {"until": before},
             {"gpu_uuid": "GPU-a-0"},
@@ -54,6 +54,7 @@ def test_points_and_peaks_span_runs_as_pages_and_as_one_csv(client):
                 ("a", "matmul", "float64")
             }
         assert table(client, path, machine="nobody").empty
+        assert client.get(f"/api/v1{path}?workload=matmull").status_code == 422
 
 
 def test_references_come_only_on_request(client, service):

@@ -69,9 +69,13 @@ def test_a_gpu_that_its_worker_has_lost_or_cannot_use_is_shown(client, node):
     measure(client, node, recording())
     broken = changed(NO_GPU, gpu_is_broken=True, no_gpu_reason="CuPy is missing.")
     client.post("/api/v1/worker/heartbeat", json=broken.model_dump(), headers=node)
-    unusable, lost = fleet(client)[:2]
+    unusable, lost = sorted(
+        fleet(client, machine="Node"), key=lambda d: d["presence"], reverse=True
+    )
     assert unusable["health"]["sentence"].endswith("cannot be used. CuPy is missing.")
-    assert (lost["presence"], lost["health"]["verdict"]) == ("missing", "unknown")
+    assert (lost["presence"], lost["health"]["verdict"]) == ("missing", "unhealthy")
+    client.patch(f"/api/v1/runs/{lost['run_id']}", json={"is_new_normal": True})
+    assert fleet(client, machine="node") == [unusable]
 
 
 def test_history_goes_by_date_and_follows_a_gpu_to_another_machine(client):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from app.analysis.health.checkups import check_up
 from app.analysis.health.standings import model_norms, standing_of
 from app.analysis.health.verdicts import judge
 from app.analysis.peaks import peaks_of
+from app.fleet.digests import checkups_of
 from app.runs import references
 from tests.recorded import (
     MODELS,
@@ -16,6 +16,7 @@ from tests.recorded import (
     with_less_power,
     with_slow_memory,
 )
+from tests.support import changed
 from worker.protocol import Skip
 
 SUITES = [file for file in references.shipped() if file.suite]
@@ -23,13 +24,13 @@ COPIES = ("upload", "download")
 
 
 def checkup_of(run):
-    is_whole = run.status == "succeeded"
-    return check_up(run, peaks_of(run), "gpu", run.id, run.measured_at, is_whole)
+    return checkups_of(run, peaks_of(run))[0]
 
 
 def health_of(*runs, peers=(), accepted=()):
     standing = standing_of([checkup_of(run) for run in runs], {run.id for run in accepted})
-    return judge(standing, model_norms([standing.latest, *map(checkup_of, peers)]))
+    own = [standing.latest, *(checkup_of(run) for run in peers if run not in SUITES)]
+    return judge(standing, model_norms(own, [checkup_of(run) for run in peers if run in SUITES]))
 
 
 def kinds(health):
@@ -58,7 +59,7 @@ def test_eight_repeats_of_a_healthy_gpu_raise_no_alarm(model, order):
     [
         (with_half_the_lanes, ["upload", "download"], ["link"], "ran at PCIe 5.0 x8"),
         (with_less_power, ["matmul_float64", "matmul_float32"], ["power_limit"], "350 W from 700"),
-        (with_slow_memory, ["memory"], [], "10% below"),
+        (with_slow_memory, ["memory"], [], "Memory is"),
     ],
 )
 def test_a_fault_is_found_and_named_by_history_and_by_model(model, fault, low, causes, words):
@@ -157,10 +158,41 @@ def test_a_loss_in_small_steps_is_found():
     assert health_of(*runs).low == ["memory"]
 
 
-def test_one_lucky_run_does_not_raise_the_normal():
-    runs = repeats()
-    slowed(runs[3], 1.08, "triad")
-    assert health_of(*runs).verdict == "healthy"
+def test_one_good_run_is_enough_to_hold_it_to():
+    first, *later = repeats()
+    assert health_of(first, *map(with_slow_memory, later)).low == ["memory"]
+
+
+def test_a_noisy_run_neither_clears_an_alarm_nor_gives_a_clean_bill():
+    noisy = slowed(recording(2), 0.3, "triad", flag="noisy", throttle_reasons=["heat"])
+    health = health_of(recording(), noisy)
+    assert (health.verdict, kinds(health)) == ("unknown", ["heat"])
+    health = health_of(recording(), with_slow_memory(recording(1)), noisy)
+    assert (health.low, health.can_be_accepted) == (["memory"], False)
+
+
+def test_a_failed_run_ends_a_good_verdict_and_a_stopped_one_can_raise_an_alarm():
+    failed = changed(recording(1), status="failed", error="Uncorrectable ECC error.", points=[])
+    assert health_of(recording(), failed).sentence.endswith("failed: Uncorrectable ECC error.")
+    assert health_of(recording(), failed, recording(2)).verdict == "healthy"
+    stopped = changed(with_half_the_lanes(recording(1)), status="cancelled")
+    assert kinds(health_of(recording(), stopped)) == ["link"]
+
+
+def test_only_what_an_accepted_run_firmly_showed_is_excused_and_only_while_it_lasts():
+    shared = slowed(with_less_power(recording()), 0.4, "triad", flag="contended")
+    slow = slowed(with_less_power(recording(1)), 0.45, "triad")
+    assert health_of(shared, slow, accepted=[shared]).low == ["memory"]
+    narrow, again = with_half_the_lanes(recording()), with_half_the_lanes(recording(2))
+    assert kinds(health_of(narrow, recording(1), again, accepted=[narrow])) == ["link"]
+
+
+def test_a_cause_that_the_faster_run_had_too_hides_no_other():
+    before, after = recording(), slowed(recording(1), 0.65, *COPIES)
+    before.environment.gpu.numa_node = after.environment.gpu.numa_node = 1
+    after.environment.software |= {"driver": "590.1", "cublas": "14"}
+    [cause] = health_of(before, after).causes
+    assert cause.sentence.endswith("faster: Driver from 580.178.04 to 590.1.")
 
 
 def test_wrong_results_are_unhealthy_and_cannot_be_accepted():
@@ -170,6 +202,7 @@ def test_wrong_results_are_unhealthy_and_cannot_be_accepted():
     health = health_of(run, accepted=[run])
     assert (health.verdict, kinds(health)) == ("unhealthy", ["wrong_result"])
     assert not health.can_be_accepted
+    assert kinds(health_of(recording(1), changed(run, suite=None))) == ["wrong_result"]
 
 
 def test_another_version_of_the_method_is_no_yardstick():
@@ -190,3 +223,4 @@ def test_a_sick_majority_does_not_become_its_models_normal():
     sick = [with_slow_memory(recording(number)) for number in range(3)]
     assert health_of(sick[0], peers=[*sick[1:], recording(3)]).low == ["memory"]
     assert health_of(recording(3), peers=sick).verdict == "healthy"
+    assert health_of(sick[0], peers=[*sick * 3, *SUITES]).low == ["memory"]

@@ -2,7 +2,9 @@
 
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
@@ -189,3 +191,30 @@ def test_no_verdict_is_drawn_between_unlike_methods(client):
     checks = client.get(f"/api/v1/runs/{run['id']}/health").json()["checks"]
     assert [check["outcome"] for check in checks] == ["unknown", "normal", "unknown"]
     assert "1 other GPU" in checks[1]["sentence"]
+
+
+def test_a_tools_results_cannot_come_in_again_under_a_name_and_vouch_for_themselves(client):
+    send(client, STREAM, gpu_name="A100")
+    assert "already here" in refusal(client, STREAM, 409, gpu_name="A100", machine="named")
+    assert stored(client)[0] == 1
+
+
+def test_an_imported_machines_hardware_is_that_of_its_latest_runs(client):
+    def hardware():
+        [machine] = client.get("/api/v1/machines?name=Äb").json()["items"]
+        return machine["cpu"]["name"], len(machine["gpus"])
+
+    old = recording(machine="äb", gpu=1, days=300)
+    old.environment.cpu.name = "Old CPU"
+    [new], _ = send(client, recording(machine="Äb")), send(client, old)
+    assert hardware() == ("Intel Xeon Processor", 2)
+    client.delete(f"/api/v1/runs/{new['id']}")
+    assert hardware() == ("Old CPU", 1)
+
+
+@on_both_databases
+def test_files_of_a_new_machine_can_arrive_at_the_same_moment(client):
+    files = [recording(), recording(1)] * 2
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(partial(send, client), files))
+    assert stored(client) == (2, ["bench", "node-h200"])

@@ -40,11 +40,14 @@ def test_one_bad_target_queues_nothing(client):
 def test_the_form_goes_to_every_gpu_and_to_other_machines(client):
     form = {"suite": "quick", "machine": "pair", "gpu": "all", "also": ["pair", "single"]}
     assert "for 3 runs" in client.post("/runs/new/preview", data=form).json()["estimate"]
+    from_a_cpu = {"suite": "quick", "machine": "bench", "gpu": "none", "also": "pair"}
+    assert "for 3 runs" in client.post("/runs/new/preview", data=from_a_cpu).json()["estimate"]
     client.patch("/api/v1/machines/single", json={"state": "paused"})
     page = client.post("/runs/new", data=form)
     assert page.url.path.startswith("/batches/")
     assert "single is paused, and its runs wait for it" in page.text
-    assert len({run["batch_id"] for run in client.get("/api/v1/runs").json()["items"]}) == 1
+    assert "GPU 1" in page.text
+    assert "3 were cancelled or failed" in client.post(f"{page.url.path}/cancel").text
 
 
 def test_a_batch_leads_to_its_comparison_once_its_runs_have_succeeded(client, join):

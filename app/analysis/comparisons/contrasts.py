@@ -8,7 +8,7 @@ from app.analysis import units
 from app.analysis.comparisons.pairs import pair_up
 from app.analysis.comparisons.ratios import Ratio, curve_ratios, peak_ratios
 from app.analysis.evidence import Evidence
-from app.analysis.peaks import peaks_of
+from app.analysis.peaks import Peak, peaks_of
 from app.glossary import HEADLINES, QUANTITIES, RATIO_VERDICTS
 
 
@@ -19,17 +19,27 @@ class Contrast(BaseModel):
     like_points: int
     left_out: list[str]
 
+    @property
+    def differs(self) -> bool:
+        """In a peak or, with none to go by, in a curve."""
+        return any(ratio.verdict in ("faster", "slower") for ratio in self.peaks or self.curves)
+
 
 def contrast(baseline: Evidence, other: Evidence, names: tuple[str, str]) -> Contrast:
     """The names are the baseline's and the other's."""
     pairs, left_out = pair_up(baseline, other)
     peaks, curves = peak_ratios(baseline, other, pairs), curve_ratios(pairs)
     methods = [run.reported.version if run.reported else "Breakeven" for run in (baseline, other)]
+    missing = _missing_peaks([baseline, other], peaks)
+    found = _about_peaks(peaks) or _about_curves(curves) or "they have no point in common"
     if methods[0] != methods[1]:
         left_out = [f"Everything, since the methods differ: {methods[1]} against {methods[0]}."]
-    else:
-        left_out += _about_missing_peaks([baseline, other], peaks)
-    found = _about_peaks(peaks) or _about_curves(curves) or "they have nothing alike to compare"
+        found = f"{methods[1]} and {methods[0]} measure in unlike ways, so nothing is compared"
+    elif missing:
+        left_out.append(
+            f"Peaks that one run lacks, or that had not levelled off: {_names(missing)}."
+        )
+        found += _about_gaps([baseline, other], missing) if peaks or curves else ""
     return Contrast(
         sentence=f"{names[1]} against {names[0]}: {found}.",
         peaks=peaks,
@@ -44,6 +54,7 @@ def _about_peaks(peaks: list[Ratio]) -> str:
     shown = [peak for peak in headlines if peak.side == "gpu"] or headlines
     clauses = [
         f"{peak.subject.lower()} is {units.speed_up(peak.ratio)}"
+        + (" (with a throttled GPU)" if peak.is_throttled else "")
         for peak in shown
         if peak.verdict in ("faster", "slower")
     ]
@@ -60,19 +71,34 @@ def _about_curves(curves: list[Ratio]) -> str:
         return ""
     counts: Counter[str] = Counter(curve.verdict for curve in curves)
     tally = [f"{counts[v]} {words}" for v, words in RATIO_VERDICTS.items() if v in counts]
-    text = f"of {units.count(len(curves), 'like time')}, {units.listed(tally)}"
+    text = f"of {units.count(len(curves), 'curve')}, {units.listed(tally)}"
+    if all(curve.side == "cpu" for curve in curves):
+        text = f"on the CPU, {text}"
     if clear := [curve for curve in curves if curve.verdict in ("faster", "slower")]:
         text += f". Furthest apart, {clear[0].subject} is {units.speed_up(clear[0].ratio)}"
     return text
 
 
-def _about_missing_peaks(runs: list[Evidence], ratios: list[Ratio]) -> list[str]:
+def _missing_peaks(runs: list[Evidence], ratios: list[Ratio]) -> list[Peak]:
     compared = {(ratio.quantity, ratio.side, ratio.load) for ratio in ratios}
+    peaks = (peak for run in runs for peak in peaks_of(run))
+    return [peak for peak in peaks if (peak.quantity, peak.side, peak.load) not in compared]
+
+
+def _about_gaps(runs: list[Evidence], missing: list[Peak]) -> str:
+    """What a reader would otherwise take to be covered by the sentence."""
+    if len({bool(run.environment and run.environment.gpu) for run in runs}) > 1:
+        return ". Only one of them used a GPU"
+    disturbed = [p for p in missing if "contended" in p.doubts and p.quantity in HEADLINES]
+    return (
+        f". Another program disturbed {_names(disturbed)}, so that is left out" if disturbed else ""
+    )
+
+
+def _names(peaks: list[Peak]) -> str:
     names = dict.fromkeys(
         f"{peak.side.upper()} {QUANTITIES.get(peak.quantity, peak.quantity).lower()}"
         + (" when held" if peak.load == "held" else "")
-        for run in runs
-        for peak in peaks_of(run)
-        if (peak.quantity, peak.side, peak.load) not in compared
+        for peak in peaks
     )
-    return [f"Peaks that are not firm in both runs: {'; '.join(names)}."] if names else []
+    return "; ".join(names)

@@ -46,9 +46,14 @@ def pair_up(baseline: Evidence, other: Evidence) -> tuple[list[Pair], list[str]]
             continue
         left_out.setdefault(why, Counter())[point.workload] += 1
     return pairs, [
-        f"{units.count(found.total(), 'point')} that {why}, of {units.listed(sorted(found))}."
+        f"{units.count(found.total(), 'point')} that {why}, of {_some_of(found)}."
         for why, found in left_out.items()
     ]
+
+
+def _some_of(workloads: Counter[str]) -> str:
+    names = [name for name, _ in workloads.most_common()]
+    return units.listed([*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else names)
 
 
 def _by_identity(evidence: Evidence) -> dict[Hashable, tuple[Point, MeasuredSweep]]:

@@ -43,6 +43,7 @@ class Ratio(BaseModel):
     low: float
     high: float
     verdict: Verdict
+    is_throttled: bool = Field(description="In either run.")
 
     @property
     def size(self) -> float:
@@ -100,6 +101,7 @@ def _of_pair(pair: Pair) -> Ratio:
         value=other.seconds,
         baseline_value=baseline.seconds,
         unit="s",
+        is_throttled="throttled" in (*baseline.flags, *other.flags),
         **other.model_dump(include={"workload", "variant", "dtype", "mode", "load", "shape"}),
         **_span(baseline.seconds / other.seconds, baseline, other, drift)._asdict(),
     )
@@ -107,12 +109,16 @@ def _of_pair(pair: Pair) -> Ratio:
 
 def _of_peaks(baseline: Peak, theirs: Point | None, other: Peak, ours: Point | None) -> Ratio:
     ratio, drift = other.value / baseline.value, _drift(other.mode, other.dtype, math.inf)
-    span = _span(ratio, theirs, ours, drift) if theirs and ours else _bare(ratio, drift)
+    # Another tool gives no band, so only the drift is known.
+    span = (
+        _span(ratio, theirs, ours, drift) if theirs and ours else _judge(ratio, ratio, ratio, drift)
+    )
     name = QUANTITIES.get(other.quantity, other.quantity)
     kept = {"quantity", "side", "workload", "variant", "dtype", "mode", "load", "value", "unit"}
     return Ratio(
         subject=f"{name}, held" if other.load == "held" else name,
         shape=None,
+        is_throttled="throttled" in (*baseline.doubts, *other.doubts),
         baseline_value=baseline.value,
         **other.model_dump(include=kept),
         **span._asdict(),
@@ -127,11 +133,6 @@ def _span(ratio: float, baseline: Point, other: Point, drift: float) -> _Span:
         span = _judge(ratio, low, high, max(drift, _HOST_DRIFT))
         return span._replace(verdict="too_noisy") if span.verdict == "same" else span
     return _judge(ratio, low, high, drift)
-
-
-def _bare(ratio: float, drift: float) -> _Span:
-    """Another tool gives no band, so only the drift is known."""
-    return _judge(ratio, ratio, ratio, drift)
 
 
 def _judge(ratio: float, low: float, high: float, drift: float) -> _Span:

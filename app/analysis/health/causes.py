@@ -42,7 +42,9 @@ def find_causes(evidence: Evidence) -> list[Cause]:
     if not (evidence.environment and (gpu := evidence.environment.gpu)):
         return []
     points = [point for point in evidence.points if point.mode != "cpu"]
-    wrong = [s for s in evidence.skipped if s.cause == "wrong_result" and s.mode != "cpu"]
+    # A user's function may be wrong by itself.
+    ours = [s for s in evidence.skipped if s.mode != "cpu" and not s.workload.startswith("user:")]
+    wrong = [skip for skip in ours if skip.cause == "wrong_result"]
     link = link_under_load(gpu, evidence.measured_sweeps())
     found: list[tuple[CauseKind, list[str], list[Part]]] = [
         ("wrong_result", conditions.about_wrong_results(wrong), []),

@@ -50,17 +50,18 @@ class Trial:
 def try_figures(standing: Standing, norms: ModelNorms) -> list[Trial]:
     trials = []
     for quantity, floors in FLOORS.items():
-        figure = standing.latest.figures.get(quantity)
-        if not (figure and figure.is_firm):
+        if quantity not in standing.judged:
             continue
+        figure = standing.figures[quantity]
         share = figure.share_of_limit
         yardsticks: dict[Yardstick, Norm | None] = {
-            "limit": Norm(value=figure.value / share, count=1, software={}) if share else None,
+            "limit": Norm(value=figure.value / share) if share else None,
             "model": norms.get((standing.latest.model, quantity, figure.version)),
             "history": standing.usual.get(quantity),
         }
         agreed = standing.accepted and standing.accepted.figures.get(quantity)
-        is_agreed = agreed and figure.value >= floors.history * agreed.value
+        is_like = agreed and agreed.is_firm and agreed.version == figure.version
+        is_agreed = agreed and is_like and figure.value >= floors.history * agreed.value
         for against, norm in yardsticks.items():
             if not norm:
                 continue

@@ -41,11 +41,16 @@ class Processor(BaseModel):
     uuid: str | None = Field(default=None, description="Other tools do not give it.")
 
 
-class Checkup(BaseModel):
-    processor: Processor
+class Occasion(BaseModel):
     run_id: UUID
     measured_at: datetime
     is_whole: bool
+    """A run that is sure to try the sizes at which hardware peaks, and that succeeded."""
+    failure: str | None
+
+
+class Checkup(Occasion):
+    processor: Processor
     model: str
     """Laptops give one name to chips of very different power, so this holds the power too."""
     figures: dict[str, Figure]
@@ -55,36 +60,31 @@ class Checkup(BaseModel):
 
 
 def check_up(
-    evidence: Evidence,
-    peaks: list[Peak],
-    side: Side,
-    run_id: UUID,
-    measured_at: datetime,
-    is_whole: bool,
+    evidence: Evidence, peaks: list[Peak] | None, side: Side, occasion: Occasion
 ) -> Checkup | None:
+    """With no peaks given, the run is of chosen work, and only a wrong result in it counts."""
     figures = {
         peak.quantity: Figure(
-            run_id=run_id,
-            measured_at=measured_at,
-            version=evidence.version_of(peak.workload),
-            **peak.model_dump(include=set(Figure.model_fields)),
+            version=evidence.version_of(peak.workload), **dict(occasion), **dict(peak)
         )
-        for peak in peaks
+        for peak in peaks or ()
         if peak.side == side and peak.load == "burst" and peak.quantity in HEADLINES
     }
-    causes = find_causes(evidence) if side == "gpu" else []
-    # A GPU that gets every result wrong has no figure, and must not keep its last good verdict.
-    if not ((figures or causes) and (evidence.environment or evidence.reported)):
+    on_a_gpu = side == "gpu" and evidence.environment and evidence.environment.gpu
+    causes = find_causes(evidence) if on_a_gpu else []
+    if peaks is None:
+        causes = [cause for cause in causes if cause.kind == "wrong_result"]
+    # A GPU that fails or gives wrong results has no figure, and must not keep a good verdict.
+    is_news = figures or causes or (on_a_gpu and occasion.failure)
+    if not (is_news and (evidence.environment or evidence.reported)):
         return None
     processor, watts = _processor(evidence, side)
     return Checkup(
+        **dict(occasion),
         processor=processor,
-        run_id=run_id,
-        measured_at=measured_at,
-        is_whole=is_whole,
         model=f"{processor.name.removeprefix('NVIDIA ')}, {watts or 0:.0f} W",
         figures=figures,
-        crossover=_headline_crossover(evidence) if side == "gpu" else None,
+        crossover=_headline_crossover(evidence) if on_a_gpu and peaks else None,
         setup=setup_of(evidence),
         causes=causes,
     )

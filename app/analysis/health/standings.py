@@ -3,31 +3,47 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import Self
 from uuid import UUID
 
 from pydantic import BaseModel
 
+from app.analysis.health.causes import Cause, part_of
 from app.analysis.health.checkups import Checkup, Figure
 from app.analysis.setups import Setup
 
-SOFTWARE_OF_A_GPU = ("Driver", "CUDA", "cuBLAS", "CuPy")
-_RUNS_IN_A_ROW = 3
+_SOFTWARE = ("Driver", "CUDA", "cuBLAS", "CuPy")
+# `quick` lacks it, so an old one would keep an alarm up after a repair.
+_NOT_IN_EVERY_SUITE = "matmul_float16"
 
 
 class Norm(BaseModel):
-    """A rate to expect, from how many runs or GPUs, and the software that gave it."""
+    """A rate to expect, from how many runs or GPUs, and the conditions that gave it."""
 
     value: float
-    count: int
-    software: Setup
+    count: int = 1
+    software: Setup = {}
+    causes: list[Cause] = []
+
+    @classmethod
+    def of(cls, source: Checkup, quantity: str, count: int) -> Self:
+        software = {name: source.setup[name] for name in _SOFTWARE if name in source.setup}
+        value = source.figures[quantity].value
+        return cls(value=value, count=count, software=software, causes=source.causes)
 
 
 class Standing(BaseModel):
     latest: Checkup
+    """The last whole one, if there is one. Those since can make a verdict worse, but no better."""
+    failure: str | None
+    """The error of its very last run, if that failed."""
     figures: dict[str, Figure]
-    """The latest checkup's, and an earlier one's for a quantity that it lacks."""
+    judged: list[str]
+    """The quantities whose figures are firm, and recent enough."""
     usual: dict[str, Norm]
+    causes: list[Cause]
     accepted: Checkup | None
+    """With only those of its causes that have held ever since."""
 
 
 ModelNorms = dict[tuple[str, str, str], Norm]
@@ -36,52 +52,67 @@ ModelNorms = dict[tuple[str, str, str], Norm]
 
 def standing_of(history: Sequence[Checkup], new_normals: Collection[UUID]) -> Standing:
     """The history is oldest first."""
-    # A run that was stopped early could hide a fault in what it did not reach.
     last = max(range(len(history)), key=lambda i: (history[i].is_whole, i))
-    latest, so_far = history[last], history[: last + 1]
-    start = max((i for i, each in enumerate(so_far) if each.run_id in new_normals), default=None)
-    earlier = history[start or 0 : last]
-    usual = {name: _usual(name, figure, earlier) for name, figure in latest.figures.items()}
+    start = max((i for i, each in enumerate(history) if each.run_id in new_normals), default=None)
+    sources = _sources(history)
+    judged = {
+        quantity: i
+        for quantity, i in sources.items()
+        if history[i].figures[quantity].is_firm and (i >= last or quantity != _NOT_IN_EVERY_SUITE)
+    }
+    usual = {q: _usual(q, history[start or 0 : i], history[i]) for q, i in judged.items()}
+    witnesses = sorted({*judged.values(), *range(last, len(history))})
+    causes = {cause.sentence: cause for i in witnesses for cause in history[i].causes}
     return Standing(
-        latest=latest,
-        figures={name: figure for each in so_far for name, figure in each.figures.items()},
-        usual={name: norm for name, norm in usual.items() if norm},
-        accepted=None if start is None else history[start],
+        latest=history[last],
+        failure=history[-1].failure,
+        figures={quantity: history[i].figures[quantity] for quantity, i in sources.items()},
+        judged=list(judged),
+        usual={quantity: norm for quantity, norm in usual.items() if norm},
+        causes=list(causes.values()),
+        accepted=None if start is None else _still_accepted(history[start], history[start:]),
     )
 
 
-def _usual(quantity: str, like: Figure, earlier: Sequence[Checkup]) -> Norm | None:
-    """The best median of a few runs in a row, so that a lasting loss never becomes normal."""
+def _sources(history: Sequence[Checkup]) -> dict[str, int]:
+    """Which checkup has each quantity's latest figure. A GPU's doubtful one hides no firm one."""
+    every = [(q, i, f) for i, each in enumerate(history) for q, f in each.figures.items()]
+    firm = {q: i for q, i, f in every if f.is_firm and history[i].processor.side == "gpu"}
+    return {quantity: i for quantity, i, _ in every} | firm
+
+
+def _usual(quantity: str, earlier: Sequence[Checkup], now: Checkup) -> Norm | None:
+    """Its best, since faults only slow a GPU. So a lasting loss never becomes normal by itself."""
+    version = now.figures[quantity].version
     fit = [
-        (figure.value, each)
+        each
         for each in earlier
-        if (figure := each.figures.get(quantity))
-        and figure.version == like.version
-        and figure.is_firm
+        if (figure := each.figures.get(quantity)) and figure.version == version and figure.is_firm
     ]
-    if not fit:
-        return None
-    starts = range(max(len(fit) - _RUNS_IN_A_ROW, 0) + 1)
-    rows = (sorted(fit[i : i + _RUNS_IN_A_ROW], key=lambda pair: pair[0]) for i in starts)
-    value, source = max((row[len(row) // 2] for row in rows), key=lambda pair: pair[0])
-    return Norm(value=value, count=len(fit), software=software_of(source))
+    best = max(fit, key=lambda each: each.figures[quantity].value, default=None)
+    return Norm.of(best, quantity, len(fit)) if best else None
 
 
-def model_norms(checkups: Iterable[Checkup]) -> ModelNorms:
-    """From one checkup for each GPU. Faults only slow a GPU, so this takes the upper quartile."""
+def _still_accepted(accepted: Checkup, since: Sequence[Checkup]) -> Checkup:
+    whole = [each for each in since if each.is_whole]
+    lasting = [cause for cause in accepted.causes if all(cause in each.causes for each in whole)]
+    return accepted.model_copy(update={"causes": lasting})
+
+
+def model_norms(own: Iterable[Checkup], references: Sequence[Checkup] = ()) -> ModelNorms:
+    """From one checkup for each GPU: the upper quartile, which a few sick ones do not lower."""
     groups = defaultdict(list)
-    for each in checkups:
+    for each in (*own, *references):
         for quantity, figure in each.figures.items():
             if figure.is_firm:
                 groups[each.model, quantity, figure.version].append((figure.value, each))
-    norms = {}
-    for key, group in groups.items():
+    sound, norms = {each.run_id for each in references}, {}
+    for (model, quantity, version), group in groups.items():
         if len(group) > 1:
-            group.sort(key=lambda pair: pair[0])
-            value, source = group[math.ceil(0.75 * (len(group) - 1))]
-            norms[key] = Norm(value=value, count=len(group) - 1, software=software_of(source))
+            ranked = [each for _, each in sorted(group, key=lambda pair: pair[0])]
+            rank = math.ceil(0.75 * (len(group) - 1))
+            # A reference is known to be sound, so no majority outvotes it. Its link is its host's.
+            if part_of(quantity) != "link":
+                rank = max([rank, *(i for i, each in enumerate(ranked) if each.run_id in sound)])
+            norms[model, quantity, version] = Norm.of(ranked[rank], quantity, len(group) - 1)
     return norms
-
-
-def software_of(checkup: Checkup) -> Setup:
-    return {name: checkup.setup[name] for name in SOFTWARE_OF_A_GPU if name in checkup.setup}

@@ -8,9 +8,9 @@ from app.analysis.setups import Setup
 from app.glossary import DOUBTS, HEADLINES
 
 MISSING: dict[Yardstick, str] = {
-    "limit": "Its hardware limits are not known.",
-    "model": "No other GPU of this model has been measured in the same way.",
-    "history": "It has no earlier run to go by.",
+    "limit": "It has no firm figure whose limit is known.",
+    "model": "It shares no firm figure with another GPU of this model, measured in this way.",
+    "history": "It shares no firm figure with an earlier run.",
 }
 FAULTS = {
     "wrong_result": "It gave wrong results.",
@@ -19,40 +19,35 @@ FAULTS = {
 }
 
 
-def about_faults(low: list[Trial], faults: list[Cause]) -> str:
+def about_faults(low: list[Trial], faults: list[Cause], latest: Checkup) -> str:
     # A later trial has a closer yardstick, and so replaces an earlier one.
-    closest = {trial.quantity: trial for trial in low}
+    closest = {trial.quantity: trial for trial in low}.values()
     named = dict.fromkeys(FAULTS[cause.kind] for cause in faults)
-    return " ".join(["Unhealthy.", *named, *map(_shortfall, closest.values())])
+    dates = {units.day(t.figure.measured_at) for t in closest if t.figure.run_id != latest.run_id}
+    whence = [f"That goes by a run of {units.listed(sorted(dates))}."] if dates else []
+    return " ".join(["Unhealthy.", *named, *map(_shortfall, closest), *whence])
 
 
-def about_doubts(checkup: Checkup, *, is_shared: bool) -> str:
-    doubts = {doubt for figure in checkup.figures.values() for doubt in figure.doubts}
-    if is_shared:
-        why = "The GPU was not free while it was measured."
-    elif not checkup.is_whole:
-        why = "Its run stopped early."
-    elif checkup.figures and not any(figure.is_firm for figure in checkup.figures.values()):
-        labels = [term.label for doubt, term in DOUBTS.items() if doubt in doubts]
-        why = f"Its figures are provisional: {units.listed(labels)}."
-    else:
-        why = "Its limits are not known, and no other run of this model was measured in this way."
-    return f"Not enough evidence. {why}"
+def about_provisional(checkup: Checkup) -> str:
+    names = [
+        f"{HEADLINES[quantity].lower()} ({', '.join(DOUBTS[d].label for d in figure.doubts)})"
+        for quantity, figure in checkup.figures.items()
+        if not figure.is_firm
+    ]
+    return f"Its last run gave no firm figure for {units.listed(names)}." if names else ""
 
 
-def about_good_health(trials: list[Trial], unjudged: list[str], accepted: Checkup | None) -> str:
+def about_health(trials: list[Trial], latest: Checkup, accepted: Checkup | None) -> str:
     counts = {trial.against: trial.norm.count for trial in sorted(trials, key=_count)}
     yardsticks = [_yardstick(name, counts[name]) for name in MISSING if name in counts]
     if accepted:
-        sentences = [f"Healthy, by the normal accepted from {units.day(accepted.measured_at)}."]
+        basis = f"the new normal that was accepted for {units.day(accepted.measured_at)}"
+        sentences = [f"Healthy. Its figures match {basis}."]
     else:
         sentences = [f"Healthy. Its figures are normal against {units.listed(yardsticks)}."]
     if counts.keys() == {"limit"}:
         sentences.append("With nothing closer to go by, a small loss would not show.")
-    if unjudged:
-        names = units.listed([HEADLINES[quantity].lower() for quantity in unjudged])
-        sentences.append(f"Not judged, since provisional: {names}.")
-    return " ".join(sentences)
+    return " ".join(filter(None, [*sentences, about_provisional(latest)]))
 
 
 def about_check(trials: list[Trial]) -> str:
@@ -64,7 +59,7 @@ def about_check(trials: list[Trial]) -> str:
     least, most = (units.percent(end(trial.share for trial in trials)) for end in (min, max))
     span = least if least == most else f"{least} to {most}"
     yardstick = _yardstick(first.against, max(map(_count, trials)))
-    rates = "" if first.against == "limit" else "the rates of "
+    rates = {"limit": "", "model": "the rates of ", "history": "its best rates in "}[first.against]
     return f"It reaches {span} of {rates}{yardstick}."
 
 
@@ -73,7 +68,7 @@ def about_software(trial: Trial, ours: Setup, names: list[str]) -> str:
         changes = [f"{name} from {trial.norm.software[name]} to {ours[name]}" for name in names]
         return f"Its software has changed since it was faster: {units.listed(changes)}."
     pairs = [f"{name} {ours[name]} against {trial.norm.software[name]}" for name in names]
-    return f"Its software differs from a faster GPU’s of its model: {units.listed(pairs)}."
+    return f"Its software differs from that of a faster GPU of its model: {units.listed(pairs)}."
 
 
 def _shortfall(trial: Trial) -> str:
@@ -82,7 +77,7 @@ def _shortfall(trial: Trial) -> str:
     ending = {
         "limit": f"only {units.percent(trial.share)} of its limit of {norm}",
         "model": f"{below} the {norm} of its model",
-        "history": f"{below} its usual {norm}",
+        "history": f"{below} its earlier {norm}",
     }
     return f"{HEADLINES[trial.quantity]} is {ours}, {ending[trial.against]}."
 
