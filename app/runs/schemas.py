@@ -47,6 +47,7 @@ class Run(RunHeading):
     batch_id: UUID | None
     even_if_busy: bool
     submitted_at: datetime
+    submitted_by: str | None = Field(description="Or who imported it. Null with no sign-in.")
     queue_position: int | None = Field(description="While queued: 1 if it is the next to start.")
     progress: Progress | None = Field(description="While running.")
     attempts: int = Field(description="More than 1 if a worker was stopped or lost on the way.")
@@ -66,6 +67,7 @@ class Run(RunHeading):
                 "is_new_normal": row.is_new_normal,
                 "batch_id": row.batch_id,
                 "even_if_busy": row.even_if_busy,
+                "submitted_by": row.submitted_by,
                 "submitted_at": row.submitted_at,
                 "queue_position": queue_position,
                 "progress": row.attempts[-1].progress if row.status == "running" else None,

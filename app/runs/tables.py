@@ -44,6 +44,10 @@ class RunRow(Table):
     workloads: Mapped[list[Any]]
     error: Mapped[str | None]
     submitted_at: Mapped[datetime] = mapped_column(default=now)
+    # A name, which outlives its account. Null where there is no sign-in.
+    submitted_by: Mapped[str | None]
+    idempotency_key: Mapped[str | None] = mapped_column(index=True, unique=True)
+    request_hash: Mapped[str | None]
     # When the shown attempt started.
     measured_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
