@@ -8,6 +8,8 @@ from typing import Any
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, DateTime, Dialect, MetaData, create_engine, event
 from sqlalchemy.orm import DeclarativeBase, Session, sessionmaker
 from sqlalchemy.types import JSON, TypeDecorator
@@ -49,7 +51,7 @@ class Table(DeclarativeBase):
 
 class Database:
     def __init__(self, url: URL) -> None:
-        self.engine = create_engine(url, pool_pre_ping=True)
+        self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
         if self.engine.dialect.name == "sqlite":
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_on_sqlite)
@@ -65,9 +67,15 @@ class Database:
         """A transaction that commits when its block ends."""
         return self._writes.begin()
 
+    def is_migrated(self) -> bool:
+        scripts = ScriptDirectory.from_config(_alembic())
+        with self.engine.connect() as connection:
+            version = MigrationContext.configure(connection).get_current_revision()
+        # Looking it up fails for a newer release's.
+        return bool(version and scripts.get_revision(version).is_head)
+
     def migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", "migrations:.")
+        config = _alembic()
         with self._writer.connect() as connection:
             if self.engine.dialect.name == "sqlite":
                 # It alters a table by copying and dropping it, which would cascade to others.
@@ -76,6 +84,12 @@ class Database:
             with connection.begin():
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
+
+
+def _alembic() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "migrations:.")
+    return config
 
 
 def _configure_sqlite(connection: sqlite3.Connection, record: object) -> None:

@@ -16,6 +16,10 @@ class UnauthorizedError(RequestError):
     status = 401
 
 
+class ForbiddenError(RequestError):
+    status = 403
+
+
 class NotFoundError(RequestError):
     status = 404
 
@@ -32,6 +36,10 @@ class UnreadableError(RequestError):
     """A file gives no result that can be trusted."""
 
     status = 422
+
+
+class TooManyError(RequestError):
+    status = 429
 
 
 class FieldError(RequestError):

@@ -6,12 +6,17 @@ from importlib import metadata, resources
 
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import text
 from threadpoolctl import threadpool_limits
 
 from app import problems
+from app.accounts import admin_pages as people_pages
+from app.accounts import api as accounts_api
+from app.accounts import own_pages, sign_in_pages
+from app.accounts.guard import Guard
 from app.body_limit import BodyLimit
 from app.charts import library
 from app.comparisons import api as comparisons_api
@@ -23,6 +28,7 @@ from app.forecasts import api as forecasts_api
 from app.forecasts import pages as forecast_pages
 from app.imports import api as imports_api
 from app.imports import pages as import_pages
+from app.machines import admin_pages as joining_pages
 from app.machines import api as machines_api
 from app.machines import pages as machine_pages
 from app.paging import refuse_repeats
@@ -32,13 +38,16 @@ from app.runs.sweeper import sweeping
 from app.same_origin import SameOrigin
 from app.service import CurrentService, Service
 
+# Only so that the docs offer a token. The guard checks it.
+_TOKEN = HTTPBearer(auto_error=False, description="An API token, from your account's page.")
 _API = (
     *(runs_api, batch_api, fleet_api, comparisons_api, forecasts_api, imports_api, exports_api),
-    *(machines_api, catalog_api, worker_api),
+    *(machines_api, accounts_api, catalog_api, worker_api),
 )
 _PAGES = (
     *(fleet_pages, machine_pages, form_pages, pages, batch_pages, comparison_pages),
     *(forecast_pages, import_pages, library),
+    *(sign_in_pages, own_pages, people_pages, joining_pages),
 )
 
 
@@ -62,12 +71,15 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.add_middleware(BodyLimit)
+    app.add_middleware(Guard, service=service)
     app.add_middleware(GZipMiddleware, compresslevel=5)
-    app.add_middleware(SameOrigin, allowed_hosts=service.settings.allowed_hosts)
+    app.add_middleware(SameOrigin, allowed_hosts=service.settings.hosts)
     problems.install(app)
 
     api = APIRouter(
-        prefix="/api/v1", responses=problems.DOCUMENTED, dependencies=[Depends(refuse_repeats)]
+        prefix="/api/v1",
+        responses=problems.DOCUMENTED,
+        dependencies=[Depends(refuse_repeats), Depends(_TOKEN)],
     )
     for module in _API:
         api.include_router(module.router)

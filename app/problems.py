@@ -1,5 +1,6 @@
 """Renders every error: as an RFC 9457 problem for the API, and as a page for people."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -7,12 +8,15 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
+from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from app.errors import FieldError, RequestError, field_errors
 from app.templating import render
 
 MEDIA_TYPE = "application/problem+json"
+
+log = logging.getLogger(__name__)
 
 
 class FieldProblem(BaseModel):
@@ -50,9 +54,23 @@ def respond(
         detail=detail,
         errors=[FieldProblem(field=e.field, message=e.message) for e in errors or []],
     )
-    if request.scope["path"].startswith("/api/"):
+    if is_for_a_program(request):
         return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
     return render("problem.html", status=status, problem=problem)
+
+
+def is_for_a_program(request: Request) -> bool:
+    path: str = request.scope["path"]
+    return path.startswith("/api/") or path in ("/healthz", "/readyz", "/metrics", "/openapi.json")
+
+
+def database_is_away(request: Request, error: OperationalError) -> Response:
+    log.error("The database failed: %s", error.orig)
+    is_full = any(words in str(error.orig) for words in ("disk is full", "No space left"))
+    cause = "has no room left on its disk" if is_full else "is not answering"
+    return respond(
+        request, 503, f"The database {cause}. Try again soon.", None, {"Retry-After": "5"}
+    )
 
 
 def install(app: FastAPI) -> None:
@@ -72,6 +90,8 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     def http(request: Request, error: HTTPException) -> Response:
         return respond(request, error.status_code, error.detail, headers=error.headers)
+
+    app.exception_handler(OperationalError)(database_is_away)
 
     @app.exception_handler(Exception)
     def unexpected(request: Request, error: Exception) -> Response:

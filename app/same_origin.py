@@ -13,7 +13,15 @@ _HEADERS = {
     # A page in a frame could be clicked through by the site that frames it.
     "X-Frame-Options": "DENY",
     "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
 }
+# Plotly needs inline styles, and makes its pictures as data.
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+# FastAPI starts that page with an inline script. It shows nothing that a user wrote.
+_POLICIES = {"/docs": f"{_POLICY}; script-src 'self' 'unsafe-inline'"}
 
 
 class SameOrigin:
@@ -24,7 +32,8 @@ class SameOrigin:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                policy = {"Content-Security-Policy": _POLICIES.get(scope["path"], _POLICY)}
+                MutableHeaders(scope=message).update(_HEADERS | policy)
             await send(message)
 
         app = self._app
@@ -39,7 +48,7 @@ class SameOrigin:
         if re.sub(r":\d+$", "", host).strip("[]") not in self._hosts:
             return (
                 f"The Host {host!r} is not known here. "
-                "To serve under that name, add it to BREAKEVEN_ALLOWED_HOSTS."
+                "To serve under that name, set BREAKEVEN_URL or BREAKEVEN_ALLOWED_HOSTS."
             )
         origin = headers.get("origin")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):

@@ -1,11 +1,13 @@
 """What every route shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Annotated
 
 from fastapi import Depends, Request
 
+from app.accounts import visitors
+from app.accounts.visitors import Visitor
 from app.database import Database, now
 from app.runs.wakeups import Wakeups
 from app.settings import Settings
@@ -16,6 +18,11 @@ class Service:
     settings: Settings
     database: Database
     wakeups: Wakeups
+    is_on_loopback: bool = False
+    """Only then, and while there is no account, does it need no sign-in."""
+    # A route gets its own copy, with these two filled in for its request.
+    visitor: Visitor = visitors.NOBODY
+    url: str = ""
 
     def lease_end(self) -> datetime:
         """When a lease that is granted or renewed now runs out."""
@@ -24,7 +31,8 @@ class Service:
 
 async def _current(request: Request) -> Service:
     service: Service = request.app.state.service
-    return service
+    url = service.settings.url or str(request.base_url).rstrip("/")
+    return replace(service, visitor=visitors.current.get(), url=url)
 
 
 CurrentService = Annotated[Service, Depends(_current)]

@@ -4,9 +4,10 @@ import socket
 import tempfile
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import URL, make_url
 
@@ -17,6 +18,15 @@ def _split(value: object) -> object:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
 
+def as_address(text: str) -> str:
+    """Of a service, as people type it."""
+    url = text.strip() if "://" in text else f"http://{text.strip()}"
+    parts = urlsplit(url.rstrip("/").removesuffix("/api/v1"))
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path or parts.port == 0:
+        raise ValueError("Use an address such as https://breakeven.example.org, with no path.")
+    return parts.geturl()
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BREAKEVEN_", env_ignore_empty=True)
 
@@ -25,9 +35,21 @@ class Settings(BaseSettings):
     machine: MachineName = Field(default_factory=socket.gethostname)
     allowed_hosts: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
     show_references: bool = True
-    url: str = "http://127.0.0.1:8000"
+    url: Annotated[str, AfterValidator(as_address)] | None = None
+    token: SecretStr | None = None
+    machine_token: SecretStr | None = None
+    broker_url: SecretStr | None = None
+    worker_broker_url: SecretStr | None = None
+    public_viewing: bool = False
+    max_queued_runs: int = Field(default=2000, ge=1)
+    max_run_seconds: int = Field(default=3600, ge=1)
     lease_seconds: float = Field(default=30, ge=2)
     lock_file: Path = Path(tempfile.gettempdir(), "breakeven-measuring.lock")
+
+    @property
+    def hosts(self) -> list[str]:
+        """The names by which the service may be reached, besides loopback."""
+        return [*self.allowed_hosts, *filter(None, [urlsplit(self.url or "").hostname])]
 
     @property
     def database(self) -> URL:

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from app import glossary
+from app.accounts import visitors
 from app.analysis import units
 from app.analysis.limits import best_link
 from app.analysis.reported import METHOD_NAMES
@@ -43,6 +44,7 @@ _pages.globals.update(
     method_names=METHOD_NAMES,
     plotly_version=metadata.version("plotly"),
     throttle_reasons=THROTTLE_REASONS,
+    visitor=visitors.current.get,
 )
 _pages.filters.update(
     age=lambda moment: units.age(now() - moment),
@@ -64,6 +66,6 @@ _pages.filters.update(
 
 
 def render(template: str, /, status: int = 200, **context: object) -> HTMLResponse:
-    # Going back must not show a run's state from before.
-    headers = {"Cache-Control": "no-cache"}
+    # Going back must not show a run's state from before, or a token that is shown once.
+    headers = {"Cache-Control": "no-store"}
     return HTMLResponse(_pages.get_template(template).render(context), status, headers)

@@ -2,16 +2,16 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 from uuid import uuid4
 
-from worker.client import Client, RefusedError, UnreachableError
+from worker.client import Client, RefusedError, ShutOutError, UnreachableError
 from worker.events import Job
-from worker.protocol import HEARTBEAT_SECONDS, Claim, Finish, Hardware, Outcome, Report
+from worker.protocol import HEARTBEAT_SECONDS, Claim, Finish, Hardware, Outcome, Report, Welcome
 from worker.supervisor import Measurement, Results
 
 _REPORT_SECONDS = 0.5
@@ -26,24 +26,55 @@ class Agent:
         self._client, self._hardware, self._lock_file = client, hardware, lock_file
         self.stopping = threading.Event()
         self.busy = threading.Lock()
+        self.shut_out: str | None = None
+        self._woken = threading.Event()
+
+    def join(self) -> Welcome:
+        """Waits for the service, if it is not up yet."""
+        return self._insist(partial(self._client.heartbeat, self._hardware))
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        """A run that is under way goes back to the queue."""
+        self.stopping.set()
+        self._woken.set()
+
+    def work(self) -> None:
+        while not self.stopping.is_set():
+            self.empty_the_queue()
+            # Now and then it returns to Python, so that Windows can deliver Ctrl-C.
+            while not self._woken.wait(1):
+                pass
+            self._woken.clear()
 
     def send_heartbeats(self) -> None:
         while not self.stopping.wait(HEARTBEAT_SECONDS):
-            try:
-                self._client.heartbeat(self._hardware)
-            except (UnreachableError, RefusedError) as error:
-                log.warning("A heartbeat failed: %s", error)
+            with self._minding("A heartbeat failed"):
+                # So runs still start, if later, while the broker is away.
+                if self._client.heartbeat(self._hardware).has_work:
+                    self.wake()
 
     def empty_the_queue(self) -> None:
         with self.busy:
             while not self.stopping.is_set():
-                try:
-                    if not (claim := self._insist(partial(self._client.claim, uuid4()))):
-                        return
-                    self._carry_out(claim)
-                except (UnreachableError, RefusedError) as error:
-                    log.warning("Gave up on a run: %s", error)
+                claim = None
+                with self._minding("Gave up on a run"):
+                    if claim := self._insist(partial(self._client.claim, uuid4())):
+                        self._carry_out(claim)
+                if not claim:
                     return
+
+    @contextmanager
+    def _minding(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except ShutOutError as error:
+            self.shut_out = str(error)
+            self.stop()
+        except (UnreachableError, RefusedError) as error:
+            log.warning("%s: %s", what, error)
 
     def _carry_out(self, claim: Claim) -> None:
         job = Job(

@@ -5,7 +5,17 @@ from uuid import UUID
 import httpx2
 from pydantic import BaseModel
 
-from worker.protocol import Claim, ClaimRequest, Finish, Hardware, Receipt, Report
+from worker.protocol import (
+    PROTOCOL,
+    PROTOCOL_HEADER,
+    Claim,
+    ClaimRequest,
+    Finish,
+    Hardware,
+    Receipt,
+    Report,
+    Welcome,
+)
 
 
 class UnreachableError(Exception):
@@ -16,18 +26,26 @@ class RefusedError(Exception):
     """The call will never work, as when the attempt has lost its lease."""
 
 
+class ShutOutError(RefusedError):
+    """No call will ever work: the token, the address or the worker's release is wrong."""
+
+
 class Client:
     def __init__(self, url: str, token: str) -> None:
         self._http = httpx2.Client(
             base_url=f"{url}/api/v1/worker",
-            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+            headers={
+                "Authorization": f"Bearer {token}",
+                "Content-Type": "application/json",
+                PROTOCOL_HEADER: str(PROTOCOL),
+            },
             timeout=10,
             # A proxy from the environment cannot reach loopback, and must not see the token.
             trust_env=False,
         )
 
-    def heartbeat(self, hardware: Hardware) -> None:
-        self._post("/heartbeat", hardware)
+    def heartbeat(self, hardware: Hardware) -> Welcome:
+        return Welcome.model_validate(self._post("/heartbeat", hardware).json())
 
     def claim(self, key: UUID) -> Claim | None:
         answer = self._post("/claim", ClaimRequest(key=key)).json()
@@ -44,8 +62,11 @@ class Client:
             response = self._http.post(path, content=message.model_dump_json())
         except httpx2.TransportError as error:
             raise UnreachableError(str(error)) from error
-        if response.is_server_error:
-            raise UnreachableError(response.text)
-        if not response.is_success:
-            raise RefusedError(response.text)
-        return response
+        if response.is_success:
+            return response
+        is_ours = response.headers.get("content-type") == "application/problem+json"
+        why = response.json()["detail"] if is_ours else f"It answered {response.status_code}."
+        # What a proxy says while the service is away is no refusal of the service's.
+        if response.is_server_error or not is_ours:
+            raise UnreachableError(why)
+        raise (ShutOutError if response.status_code in (401, 403, 426) else RefusedError)(why)

@@ -1,25 +1,38 @@
 """The Celery side of a worker. A message only says "look at your queue", so none is precious."""
 
+from collections.abc import Callable
+
 from celery import Celery
 
-from worker.agent import Agent
 from worker.protocol import WAKE_TASK
 
+_TRANSPORT = {
+    "polling_interval": 0.05,
+    # With it, a failed ack during a restart of Redis leaves a worker alive but deaf.
+    "ack_emulation": False,
+    # With one step a worker needs only its own queue's key, so Redis can bar it from publishing.
+    "priority_steps": [0],
+    "socket_keepalive": True,
+}
 
-def consume(agent: Agent, broker_url: str, queue: str) -> None:
-    """Wake the agent for every message on its machine's queue, for as long as the process lives."""
+
+def consume(on_message: Callable[[], None], broker_url: str, queue: str) -> None:
+    """For as long as the process lives."""
     celery = Celery("breakeven", broker=broker_url)
     celery.conf.update(
         task_default_queue=queue,
         task_ignore_result=True,
         worker_enable_remote_control=False,
-        broker_transport_options={"polling_interval": 0.05},
+        broker_connection_max_retries=None,
+        broker_transport_options=_TRANSPORT
+        if "redis" in broker_url
+        else {"polling_interval": 0.05},
     )
     celery.set_default()
 
     @celery.task(name=WAKE_TASK, shared=False)
     def wake() -> None:
-        agent.empty_the_queue()
+        on_message()
 
     # The solo pool runs the task in this thread. The supervisor supplies the separate process.
     celery.WorkController(

@@ -19,6 +19,9 @@ Outcome = Literal["succeeded", "failed", "cancelled", "interrupted"]
 Shape = dict[str, int]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
+# Raise it with any change that a worker of another release would misread.
+PROTOCOL = 1
+PROTOCOL_HEADER = "Breakeven-Protocol"
 WAKE_TASK = "breakeven.wake"
 HEARTBEAT_SECONDS = 10
 HELD_SECONDS = 4
@@ -256,6 +259,15 @@ class Progress(BaseModel):
     fraction: float = 0
     activity: str = "Starting"
     gpu_is_busy: bool = Field(default=False, description="It waits for another program to end.")
+
+
+class Welcome(BaseModel):
+    """The answer to a heartbeat."""
+
+    machine: str
+    broker_url: str | None = Field(description="With none, a worker goes by `has_work` alone.")
+    queue: str
+    has_work: bool
 
 
 class ClaimRequest(BaseModel):

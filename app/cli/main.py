@@ -17,6 +17,8 @@ cli = typer.Typer(
 DataDir = Annotated[
     Path | None, typer.Option(help="Where the database is kept.", show_default="your data folder")
 ]
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
 Url = Annotated[str | None, typer.Option(help="The service.", show_default="this machine's")]
 Question = Annotated[
     str | None,
@@ -38,16 +40,44 @@ EvenIfBusy = Annotated[
 
 
 @cli.command()
-def up(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    data_dir: DataDir = None,
-) -> None:
+def up(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None) -> None:
     """Run the dashboard and a worker for this machine."""
     from app.cli.up import serve
 
     with plain_errors():
         serve(host, port, data_dir)
+
+
+@cli.command()
+def web(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None) -> None:
+    """Run the dashboard alone, for a team."""
+    from app.cli.web import serve
+
+    with plain_errors():
+        serve(host, port, data_dir)
+
+
+@cli.command()
+def worker(
+    url: Annotated[str | None, typer.Option(help="The service.")] = None,
+    token: Annotated[
+        str | None, typer.Option(help="The machine's. BREAKEVEN_MACHINE_TOKEN is safer.")
+    ] = None,
+) -> None:
+    """Measure this machine for a team's service."""
+    from app.cli.worker import work
+
+    with plain_errors():
+        work(url, token)
+
+
+@cli.command()
+def admin(name: str, data_dir: DataDir = None) -> None:
+    """Make an admin, or give one a new password. It is asked for, or read from a pipe."""
+    from app.cli.admin import make_admin
+
+    with plain_errors():
+        make_admin(name, data_dir)
 
 
 @cli.command()
@@ -116,14 +146,13 @@ def submit(
     """Queue a run on a service, or one for each of several machines and GPUs."""
     from app.cli.options import Options
     from app.cli.remote import Remote
-    from app.cli.start_up import read_settings
     from app.cli.submit import Manner, submit
 
     with plain_errors():
         target = {"gpu": gpu, "label": label, "even_if_busy": even_if_busy}
         options = Options(workload, suite, question, shape or [], dtype or [], load or [], target)
         manner = Manner(wait, as_json, check, timeout)
-        submit(Remote(url or read_settings().url), options, machine or [], manner)
+        submit(Remote(url), options, machine or [], manner)
 
 
 @cli.command("import")
@@ -140,13 +169,10 @@ def import_(
     """Upload results that were measured elsewhere."""
     from app.cli.imports import import_files
     from app.cli.remote import Remote
-    from app.cli.start_up import read_settings
 
     with plain_errors():
         names = {"machine": machine, "gpu_name": gpu_name, "label": label}
-        import_files(
-            Remote(url or read_settings().url), files, names | {"measured_at": measured_at}
-        )
+        import_files(Remote(url), files, names | {"measured_at": measured_at})
 
 
 @cli.command()

@@ -5,11 +5,14 @@ from typing import Any, TypeVar
 import httpx2
 from pydantic import BaseModel, ValidationError
 
+from app.cli.start_up import read_settings
 from app.cli.terminal import CommandError
 from app.errors import FieldError
+from app.settings import as_address
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
+_ON_THIS_MACHINE = "http://127.0.0.1:8000"
 _TIMEOUT_SECONDS = 120
 
 
@@ -24,15 +27,20 @@ class RefusedError(CommandError):
 
 
 class Remote:
-    def __init__(self, url: str) -> None:
-        self.url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/api/v1")
+    def __init__(self, url: str | None) -> None:
+        settings = read_settings()
         try:
-            # A proxy from the environment cannot reach loopback, or a team's own network.
-            self._http = httpx2.Client(
-                base_url=f"{self.url}/api/v1", timeout=_TIMEOUT_SECONDS, trust_env=False
-            )
-        except httpx2.InvalidURL as error:
-            raise FieldError("--url", f"{error}.") from None
+            self.url = as_address(url or settings.url or _ON_THIS_MACHINE)
+        except ValueError as error:
+            raise FieldError("--url", str(error)) from None
+        token = settings.token and settings.token.get_secret_value().strip()
+        self._http = httpx2.Client(
+            base_url=f"{self.url}/api/v1",
+            headers={b"Authorization": f"Bearer {token}".encode()} if token else {},
+            timeout=_TIMEOUT_SECONDS,
+            # A proxy from the environment cannot reach loopback, and must not see the token.
+            trust_env=False,
+        )
 
     def call(self, answer: type[Answer], method: str, path: str, **more: Any) -> Answer:
         try:
@@ -43,6 +51,8 @@ class Remote:
             ) from None
         if response.is_server_error:
             raise UnreachableError(f"The service at {self.url} answered {response.status_code}.")
+        if response.status_code == 401:
+            raise CommandError("Set BREAKEVEN_TOKEN to a live API token, from your account's page.")
         if response.headers.get("content-type") == "application/problem+json":
             raise RefusedError(response.json()["detail"])
         try:

@@ -31,11 +31,15 @@ def make_data_dir(settings: Settings) -> None:
         ) from None
 
 
-def open_database(settings: Settings) -> Database:
-    make_data_dir(settings)
+def open_database(settings: Settings, *, migrate: bool = True) -> Database:
+    if not settings.database_url:
+        make_data_dir(settings)
     try:
         database = Database(settings.database)
-        database.migrate()
+        if migrate:
+            database.migrate()
+        elif not database.is_migrated():
+            raise CommandError("The database is not up to date. Run breakeven migrate first.")
     except (ArgumentError, ModuleNotFoundError) as error:
         raise CommandError(f"BREAKEVEN_DATABASE_URL: {error}.") from None
     except DBAPIError as error:

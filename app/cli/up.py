@@ -16,10 +16,10 @@ import uvicorn
 from filelock import FileLock, Timeout
 
 from app.analysis.sentences.conditions import cpu_in_words
+from app.cli.serving import about_signing_in, configure, listen, url_of
 from app.cli.start_up import make_data_dir, open_database, read_settings, survey
 from app.cli.terminal import CommandError
 from app.machines.operations import enrol
-from app.main import create_app
 from app.runs import leases
 from app.runs.wakeups import Wakeups, queue_of
 from app.service import Service
@@ -35,12 +35,13 @@ class _Server(uvicorn.Server):
     """Starts the worker once it can be heard, and stops it while it still can."""
 
     def __init__(
-        self, config: uvicorn.Config, agent: Agent, work: Callable[[], None], greeting: str
+        self, config: uvicorn.Config, agent: Agent, listening: Callable[[], None], greeting: str
     ) -> None:
         super().__init__(config)
         self._agent, self._greeting = agent, greeting
         self._threads = [
-            threading.Thread(target=job, daemon=True) for job in (work, agent.send_heartbeats)
+            threading.Thread(target=job, daemon=True)
+            for job in (listening, agent.work, agent.send_heartbeats)
         ]
         self.worker_died = False
 
@@ -56,10 +57,10 @@ class _Server(uvicorn.Server):
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         super().handle_exit(sig, frame)
-        self._agent.stopping.set()
+        self._agent.stop()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._agent.stopping.set()
+        self._agent.stop()
         await asyncio.to_thread(self._agent.busy.acquire, timeout=5)
         await super().shutdown(sockets)
 
@@ -68,26 +69,24 @@ def serve(host: str, port: int, data_dir: Path | None) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     settings = read_settings(data_dir)
     make_data_dir(settings)
-    with _only_server_of(settings.data_dir), _listen(host, port) as listener:
-        address, port = listener.getsockname()[:2]
-        url = _url(address, port)
-        settings.allowed_hosts += [host.lower(), address]
-        service = Service(settings, open_database(settings), Wakeups(_BROKER))
-        hardware = survey()
+    with _only_server_of(settings.data_dir), listen(host, port, settings) as listener:
+        broker = settings.broker_url.get_secret_value() if settings.broker_url else _BROKER
+        is_on_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+        service = Service(settings, open_database(settings), Wakeups(broker), is_on_loopback)
+        hardware, url = survey(), url_of(listener)
         with service.database.write() as session:
             machine, token = enrol(session, settings.machine, hardware)
             leases.abandon(session, machine)
 
         agent = Agent(Client(url, token), hardware, settings.lock_file)
-        config = uvicorn.Config(
-            create_app(service), log_level="warning", timeout_graceful_shutdown=1
-        )
-        work = partial(consume, agent, _BROKER, queue_of(machine.id))
-        server = _Server(config, agent, work, _greeting(hardware, address, url))
+        listening = partial(consume, agent.wake, broker, queue_of(machine.id))
+        server = _Server(configure(service), agent, listening, _greeting(service, hardware, url))
         with suppress(KeyboardInterrupt):
             server.run([listener])
     if server.worker_died:
-        raise CommandError("The worker stopped, for the reason above. Queued runs are kept.")
+        raise CommandError(
+            agent.shut_out or "The worker stopped, for the reason above. Queued runs are kept."
+        )
 
 
 def _only_server_of(data_dir: Path) -> AbstractContextManager[object]:
@@ -99,25 +98,11 @@ def _only_server_of(data_dir: Path) -> AbstractContextManager[object]:
         raise CommandError(f"Cannot write in {data_dir}: {error.strerror}.") from None
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise CommandError(f"{error.strerror}. Try another --port or --host.") from None
-
-
-def _url(address: str, port: int) -> str:
-    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
-    return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
-
-
-def _greeting(hardware: Hardware, address: str, url: str) -> str:
+def _greeting(service: Service, hardware: Hardware, url: str) -> str:
     lines = [f"CPU: {cpu_in_words(hardware.cpu)}"]
     lines += [f"GPU {gpu.index}: {gpu.name}" for gpu in hardware.gpus]
     if not hardware.gpus:
         state = "it cannot be used" if hardware.gpu_is_broken else "none, so runs measure the CPU"
         lines.append(f"GPU: {state}. {hardware.no_gpu_reason}")
-    if not ipaddress.ip_address(address).is_loopback:
-        lines.append("There is no sign-in: anyone who can reach this address can use the service.")
-    return "\n".join([*lines, f"Breakeven is at {url} (Ctrl-C stops it)"])
+    lines.append(f"{about_signing_in(service)}Breakeven is at {url} (Ctrl-C stops it)")
+    return "\n".join(lines)

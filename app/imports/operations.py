@@ -45,7 +45,7 @@ def _store(service: Service, files: list[RunFile], twins: set[UUID], arrived: da
                 machine = machines[file.machine]
                 place = {"machine": machine.name, "measured_at": file.measured_at or arrived}
                 row = operations.store(session, file.model_copy(update=place), "imported", machine)
-                added += 1
+                row.submitted_by, added = service.visitor.name, added + 1
             rows.append(row)
         for machine in set(machines.values()):
             adopted.restate(session, machine)

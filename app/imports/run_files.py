@@ -12,11 +12,10 @@ from app.errors import FieldError, UnreadableError, field_errors, parse
 from app.imports.plausibility import objections
 from app.imports.schemas import Naming
 from app.runs import views
-from app.runs.files import ACTIVE, FORMAT, RunFile
+from app.runs.files import ACTIVE, FORMAT, MAX_POINTS, RunFile
 from app.templating import render
 from app.text import Line, MachineName
 
-MAX_POINTS = 50_000
 MAX_SWEEPS = 256
 
 

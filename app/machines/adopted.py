@@ -22,7 +22,8 @@ def restate(session: Session, machine: MachineRow) -> None:
     """After a run came or went. It goes with its last, so a mistyped name leaves no trace."""
     if machine.token_hash:
         return  # Its worker knows better than any file.
-    of_its_runs = select(AttemptRow.environment).join(RunRow).where(RunRow.machine_id == machine.id)
+    of_its_runs = select(AttemptRow.environment).select_from(RunRow).outerjoin(AttemptRow)
+    of_its_runs = of_its_runs.where(RunRow.machine_id == machine.id)
     stored = session.scalars(of_its_runs.order_by(RunRow.measured_at)).all()
     found = [Environment.model_validate(each) for each in stored if each]
     gpus = {each.gpu.uuid: each.gpu for each in found if each.gpu}

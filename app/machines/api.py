@@ -3,7 +3,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from sqlalchemy import select
 
+from app.machines import joining
 from app.machines.changes import change
+from app.machines.joining import NewMachine, Ticket
 from app.machines.schemas import Machine, MachineChanges
 from app.machines.tables import MachineRow
 from app.paging import Page, Paging, page_of
@@ -34,3 +36,15 @@ def list_machines(
 def change_machine(service: CurrentService, name: Line, changes: MachineChanges) -> Machine:
     """Tag, pause, retire or bring back a machine. Retiring it cancels its runs that are active."""
     return change(service, name, changes)
+
+
+@router.post("/admin/machines", status_code=201, tags=["admin"])
+def add_machine(service: CurrentService, wanted: NewMachine) -> Ticket:
+    """Gives the token, and the command, with which a machine's worker joins."""
+    return joining.admit(service, wanted)
+
+
+@router.delete("/admin/machines/{name:path}", status_code=204, tags=["admin"])
+def revoke_machine(service: CurrentService, name: Line) -> None:
+    """Revokes a machine's token and cancels its runs. Its results stay."""
+    joining.revoke(service, name)

@@ -1,7 +1,5 @@
 """Enrolling machines, knowing their workers, and choosing where a run goes."""
 
-import hashlib
-import secrets
 from collections.abc import Sequence
 
 from sqlalchemy import select
@@ -10,18 +8,20 @@ from sqlalchemy.orm import Session
 from app.database import now
 from app.errors import FieldError, NotFoundError, UnauthorizedError
 from app.machines.tables import MachineRow
+from app.tokens import hash_of, new_token
 from worker.protocol import Hardware
 
 _BY_NAME = select(MachineRow).order_by(MachineRow.name)
 
 
-def enrol(session: Session, name: str, hardware: Hardware) -> tuple[MachineRow, str]:
+def enrol(session: Session, name: str, hardware: Hardware | None) -> tuple[MachineRow, str]:
     """Add or update a machine. Its new token is returned once, and any older one stops working."""
     machine = named(session, name) or MachineRow(name=name)
-    token = secrets.token_urlsafe(32)
-    machine.token_hash = _hash(token)
-    machine.hardware = hardware.model_dump()
-    machine.last_seen_at = now()
+    token = new_token("be_machine")
+    machine.token_hash = hash_of(token)
+    # With no hardware given, its worker is yet to start.
+    machine.last_seen_at = now() if hardware else None
+    machine.hardware = hardware.model_dump() if hardware else machine.hardware
     session.add(machine)
     session.flush()
     return machine, token
@@ -30,10 +30,10 @@ def enrol(session: Session, name: str, hardware: Hardware) -> tuple[MachineRow, 
 def check_in(session: Session, token: str) -> MachineRow:
     """The machine that a token belongs to, locked so that its workers' calls take turns."""
     machine = session.scalar(
-        select(MachineRow).filter_by(token_hash=_hash(token)).with_for_update()
+        select(MachineRow).filter_by(token_hash=hash_of(token)).with_for_update()
     )
     if not machine:
-        raise UnauthorizedError("Send a machine's token, as Authorization: Bearer TOKEN.")
+        raise UnauthorizedError("This is no machine's token. It may have been replaced or revoked.")
     machine.last_seen_at = now()
     return machine
 
@@ -54,7 +54,7 @@ def retired_machines(session: Session) -> Sequence[MachineRow]:
 
 
 def working_machines(session: Session) -> list[MachineRow]:
-    return [machine for machine in all_machines(session) if machine.token_hash]
+    return [machine for machine in all_machines(session) if machine.token_hash and machine.hardware]
 
 
 def choose(session: Session, name: str | None) -> tuple[MachineRow, Hardware]:
@@ -76,6 +76,8 @@ def choose(session: Session, name: str | None) -> tuple[MachineRow, Hardware]:
             "machine",
             f"{machine.name} has no worker. Measure there, and import the run file.",
         )
+    if not machine.hardware:
+        raise FieldError("machine", f"{machine.name} has not joined yet. Start its worker.")
     return machine, Hardware.model_validate(machine.hardware)
 
 
@@ -87,8 +89,3 @@ def named(session: Session, name: str) -> MachineRow | None:
     names = session.execute(select(MachineRow.id, MachineRow.name).order_by(MachineRow.name))
     alike = (machine_id for machine_id, other in names if other.lower() == name.lower())
     return next((session.get(MachineRow, machine_id) for machine_id in alike), None)
-
-
-def _hash(token: str) -> str:
-    # A token is 256 random bits, so it needs no slow hash.
-    return hashlib.sha256(token.encode()).hexdigest()

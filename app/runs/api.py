@@ -1,7 +1,7 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Header, Query, Response
 
 from app.analysis.findings import Findings, find
 from app.paging import Page
@@ -13,11 +13,18 @@ from worker.protocol import Point
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
+_OF_THE_KEY = "Sending a request again with its key gives the same run."
+
 
 @router.post("", status_code=202)
-def submit_run(service: CurrentService, request: RunRequest, response: Response) -> Run:
+def submit_run(
+    service: CurrentService,
+    request: RunRequest,
+    response: Response,
+    idempotency_key: Annotated[str | None, Header(max_length=255, description=_OF_THE_KEY)] = None,
+) -> Run:
     """Queue a run. Poll the address in `Location` until `status` is past `running`."""
-    run = operations.submit(service, request)
+    run = operations.submit(service, request, idempotency_key or None)
     response.headers["Location"] = f"/api/v1/runs/{run.id}"
     return run
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import FieldError, NotFoundError
 from app.machines import operations as machines
-from app.runs import operations, plans, queries
+from app.runs import operations, plans, queries, quotas
 from app.runs.plans import Plan
 from app.runs.requests import MAX_TARGETS, BatchRequest, RunRequest, Target
 from app.runs.schemas import Run
@@ -31,7 +31,11 @@ def submit(service: Service, requests: list[RunRequest]) -> Batch:
     """All of its runs are queued, or none."""
     batch_id = uuid4()
     with service.database.write() as session:
-        rows = [operations.enqueue(session, r, partial(plan, r), batch_id) for r in requests]
+        quotas.check_queue(service, session, len(requests))
+        rows = [
+            operations.enqueue(service, session, each, partial(plan, each), batch_id=batch_id)
+            for each in requests
+        ]
         batch = Batch(id=batch_id, items=[queries.describe(session, row) for row in rows])
     for machine_id in {row.machine_id for row in rows if row.machine_id}:
         service.wakeups.wake(machine_id)

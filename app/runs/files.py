@@ -11,6 +11,7 @@ from app.analysis.evidence import Evidence, Question
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 FORMAT: Final = 1
+MAX_POINTS = 50_000
 
 
 class RunHeading(BaseModel):

@@ -14,11 +14,17 @@ from app.errors import ConflictError, NotFoundError
 from app.fleet import digests
 from app.machines.tables import MachineRow
 from app.runs import queries
+from app.runs.files import MAX_POINTS
 from app.runs.operations import add_points
 from app.runs.tables import AttemptRow, RunRow
 from worker.protocol import Claim, Finish, Progress, Receipt, Report
 
 _RETRIES = 1
+
+
+def has_work(session: Session, machine: MachineRow) -> bool:
+    queued = select(RunRow.number).filter_by(machine_id=machine.id, status="queued")
+    return machine.state == "active" and session.scalar(queued.limit(1)) is not None
 
 
 def claim(session: Session, machine: MachineRow, key: UUID, lease_end: datetime) -> Claim | None:
@@ -51,7 +57,7 @@ def report(
     _record(session, run, attempt, news)
     attempt.lease_ends_at = lease_end
     _date(run)
-    return Receipt(cancelled=run.status == "cancelled")
+    return Receipt(cancelled=run.status != "running")
 
 
 def finish(session: Session, machine: MachineRow, run_id: UUID, news: Finish) -> None:
@@ -125,7 +131,12 @@ def _record(session: Session, run: RunRow, attempt: AttemptRow, news: Report) ->
             or run.sweeps[point.sweep]["workload"] != point.workload
         ):
             raise ConflictError(f"Sweep {point.sweep} of this run is not {point.workload}.")
-    add_points(session, attempt, news.points[attempt.point_count - news.first_point :])
+    if news.first_point + len(news.points) > MAX_POINTS:
+        if run.status == "running":
+            run.status, run.finished_at = "failed", now()
+            run.error = f"It passed the limit of {MAX_POINTS:,} points. Split it between runs."
+    else:
+        add_points(session, attempt, news.points[attempt.point_count - news.first_point :])
     # A cancelled run may have been digested before its worker heard of it.
     attempt.progress, run.digest_version = news.progress.model_dump(), 0
     if news.environment:

@@ -4,26 +4,50 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from uuid import UUID
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
+from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from app.database import now
-from app.errors import ConflictError
+from app.errors import ConflictError, FieldError
 from app.fleet import digests
 from app.machines import operations as machines
 from app.machines.tables import MachineRow
-from app.runs import plans, queries
+from app.runs import plans, queries, quotas
 from app.runs.files import ACTIVE, RunFile, RunHeading
 from app.runs.plans import Plan
 from app.runs.requests import RunRequest
 from app.runs.schemas import Run, Source
 from app.runs.tables import AttemptRow, PointRow, RunRow
 from app.service import Service
+from app.tokens import hash_of
 from worker.protocol import Hardware, Point, Sweep
 
 
-def submit(service: Service, request: RunRequest) -> Run:
-    return _submit(service, request, partial(plans.plan, request))
+def submit(service: Service, request: RunRequest, idempotency_key: str | None = None) -> Run:
+    """With the same key, the same person gets the same run again."""
+    if idempotency_key is None:
+        return _submit(service, request, partial(plans.plan, request))
+    marks = {
+        "idempotency_key": hash_of(f"{service.visitor.person_id}/{idempotency_key}"),
+        "request_hash": hash_of(request.model_dump_json()),
+    }
+    if earlier := _submitted_already(service, **marks):
+        return earlier
+    try:
+        return _submit(service, request, partial(plans.plan, request), **marks)
+    except IntegrityError:
+        if earlier := _submitted_already(service, **marks):
+            return earlier
+        raise
+
+
+def _submitted_already(service: Service, idempotency_key: str, request_hash: str) -> Run | None:
+    with service.database.read() as session:
+        row = session.scalar(select(RunRow).filter_by(idempotency_key=idempotency_key))
+        if row and row.request_hash != request_hash:
+            raise FieldError("Idempotency-Key", "It was used before, for another request.")
+        return queries.describe(session, row) if row else None
 
 
 def run_again(service: Service, run_id: UUID) -> Run:
@@ -39,9 +63,12 @@ def run_again(service: Service, run_id: UUID) -> Run:
     return _submit(service, request, as_before)
 
 
-def _submit(service: Service, request: RunRequest, plan_for: Callable[[Hardware], Plan]) -> Run:
+def _submit(
+    service: Service, request: RunRequest, plan_for: Callable[[Hardware], Plan], **marks: object
+) -> Run:
     with service.database.write() as session:
-        row = enqueue(session, request, plan_for)
+        quotas.check_queue(service, session, 1)
+        row = enqueue(service, session, request, plan_for, **marks)
         run = queries.describe(session, row)
     # Only now, or the worker could look before the run is there.
     if row.machine_id:
@@ -50,13 +77,16 @@ def _submit(service: Service, request: RunRequest, plan_for: Callable[[Hardware]
 
 
 def enqueue(
+    service: Service,
     session: Session,
     request: RunRequest,
     plan_for: Callable[[Hardware], Plan],
-    batch_id: UUID | None = None,
+    **marks: object,
 ) -> RunRow:
+    """The marks are more of its columns, such as its batch."""
     machine, hardware = machines.choose(session, request.machine)
     plan = plan_for(hardware)
+    quotas.check_length(service, plan)
     row = RunRow(
         status="queued",
         source="measured",
@@ -65,13 +95,14 @@ def enqueue(
         gpu_uuid=plan.gpu.uuid if plan.gpu else None,
         gpu_name=plan.gpu.name if plan.gpu else None,
         gpu_index=plan.gpu.index if plan.gpu else None,
-        batch_id=batch_id,
+        submitted_by=service.visitor.name,
         label=request.label or "",
         suite=request.suite or None,
         question=plan.question.model_dump() if plan.question else None,
         even_if_busy=request.even_if_busy,
         sweeps=[sweep.model_dump() for sweep in plan.sweeps],
         workloads=[workload.model_dump() for workload in plan.workloads],
+        **marks,
     )
     session.add(row)
     session.flush()

@@ -1,11 +1,21 @@
 """Tells workers, through Celery, to look at their queues."""
 
 import logging
+import time
 
 from celery import Celery
 from kombu.exceptions import OperationalError
 
 from worker.protocol import WAKE_TASK
+
+# Without these, publishing to a frozen Redis would block for good.
+_TRANSPORT = {
+    "max_retries": 0,
+    "socket_timeout": 1,
+    "socket_connect_timeout": 1,
+    "priority_steps": [0],
+}
+_REST_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -17,10 +27,16 @@ def queue_of(machine_id: int) -> str:
 class Wakeups:
     def __init__(self, broker_url: str) -> None:
         self._celery = Celery("breakeven", broker=broker_url, set_as_current=False)
+        self._celery.conf.update(task_publish_retry=False, broker_transport_options=_TRANSPORT)
+        self._resting_until = 0.0
 
     def wake(self, machine_id: int) -> None:
+        """A run is safe in the database, so a failure only leaves it to the sweeper."""
+        # After a failure it rests, or a batch would wait a second for each of its machines.
+        if time.monotonic() < self._resting_until:
+            return
         try:
             self._celery.send_task(WAKE_TASK, queue=queue_of(machine_id), retry=False)
         except OperationalError as error:
-            # The run is safe in the database, and the sweeper will wake its machine again.
+            self._resting_until = time.monotonic() + _REST_SECONDS
             log.warning("Could not wake machine %s: %s", machine_id, error)

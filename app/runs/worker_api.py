@@ -1,28 +1,65 @@
 """The routes that workers call, with their machine's token."""
 
+from importlib import metadata
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Header, HTTPException
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from app.machines.operations import check_in
 from app.runs import leases
+from app.runs.wakeups import queue_of
 from app.service import CurrentService
-from worker.protocol import Claim, ClaimRequest, Finish, Hardware, Receipt, Report
+from worker.protocol import (
+    PROTOCOL,
+    PROTOCOL_HEADER,
+    Claim,
+    ClaimRequest,
+    Finish,
+    Hardware,
+    Receipt,
+    Report,
+    Welcome,
+)
 
 # Room for every point of the largest run, should the service have been away for all of it.
 _MAX_BODY_BYTES = 16_000_000
 
+
+async def _speaks_our_protocol(
+    version: Annotated[str, Header(alias=PROTOCOL_HEADER)] = str(PROTOCOL),
+) -> None:
+    if version != str(PROTOCOL):
+        raise HTTPException(
+            426,
+            f"This worker speaks protocol {version}, and the service {PROTOCOL}. "
+            f"Install the service's release, Breakeven {metadata.version('breakeven')}, on it.",
+        )
+
+
 # Left out of the API's docs, since this protocol is internal.
-router = APIRouter(prefix="/worker", include_in_schema=False, max_body_size=_MAX_BODY_BYTES)
+router = APIRouter(
+    prefix="/worker",
+    include_in_schema=False,
+    max_body_size=_MAX_BODY_BYTES,
+    dependencies=[Depends(_speaks_our_protocol)],
+)
 Bearer = Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())]
 
 
-@router.post("/heartbeat", status_code=204)
-def heartbeat(service: CurrentService, bearer: Bearer, hardware: Hardware) -> None:
+@router.post("/heartbeat")
+def heartbeat(service: CurrentService, bearer: Bearer, hardware: Hardware) -> Welcome:
+    broker = service.settings.worker_broker_url
     with service.database.write() as session:
-        check_in(session, bearer.credentials).hardware = hardware.model_dump()
+        machine = check_in(session, bearer.credentials)
+        machine.hardware = hardware.model_dump()
+        return Welcome(
+            machine=machine.name,
+            broker_url=broker.get_secret_value() if broker else None,
+            queue=queue_of(machine.id),
+            has_work=leases.has_work(session, machine),
+        )
 
 
 @router.post("/claim")

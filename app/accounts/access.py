@@ -1,0 +1,26 @@
+"""What each address asks of a visitor. One that is not named here needs an account."""
+
+from typing import Literal
+
+from app.accounts.visitors import Role
+
+Need = Literal["nothing", "an_account", Role]
+
+_OPEN = ("/healthz", "/readyz", "/sign-in", "/invitation")
+# A worker's routes check its machine's token themselves.
+_OPEN_FOLDERS = ("/static/", "/assets/", "/api/v1/worker/")
+_ADMINS_FOLDERS = ("/admin/", "/api/v1/admin/")
+_OWN_ACCOUNT = ("/account", "/sign-out")
+_FORMS_THAT_CHANGE = ("/runs/new", "/import")
+_POSTS_THAT_ONLY_READ = ("/api/v1/forecasts",)
+
+
+def need_of(method: str, path: str) -> Need:
+    if path in _OPEN or path.startswith(_OPEN_FOLDERS):
+        return "nothing"
+    if path.startswith(_ADMINS_FOLDERS):
+        return "admin"
+    if path.startswith(_OWN_ACCOUNT):
+        return "an_account"
+    only_reads = method in ("GET", "HEAD") or path in _POSTS_THAT_ONLY_READ
+    return "viewer" if only_reads and path not in _FORMS_THAT_CHANGE else "member"

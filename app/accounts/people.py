@@ -1,0 +1,79 @@
+"""Inviting people, setting their passwords and roles, and removing them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.accounts import tokens
+from app.accounts.schemas import NewPerson
+from app.accounts.tables import PersonRow
+from app.accounts.visitors import Role, Visitor
+from app.errors import ConflictError, FieldError, NotFoundError
+
+
+def anyone_can_sign_in(session: Session) -> bool:
+    with_a_password = select(PersonRow.id).where(PersonRow.password_hash.is_not(None))
+    return session.scalar(with_a_password.limit(1)) is not None
+
+
+def everyone(session: Session) -> Sequence[PersonRow]:
+    return session.scalars(select(PersonRow).order_by(PersonRow.name)).all()
+
+
+def named(session: Session, name: str) -> PersonRow | None:
+    return session.scalar(select(PersonRow).filter_by(name=name))
+
+
+def make_admin(session: Session, name: str, password_hash: str) -> PersonRow:
+    """For whoever holds the database: the first admin, or a way back in."""
+    person = named(session, name) or PersonRow(name=name)
+    person.role = "admin"
+    session.add(person)
+    session.flush()
+    set_password(session, person, password_hash)
+    return person
+
+
+def set_password(session: Session, person: PersonRow, password_hash: str) -> None:
+    """Whoever knew the old one is signed out."""
+    person.password_hash = password_hash
+    for kind in ("session", "invitation"):
+        tokens.revoke(session, person.id, kind=kind)
+
+
+def invite(session: Session, admin: Visitor, wanted: NewPerson) -> str:
+    """Gives the invitation's token."""
+    if not admin.name:
+        raise ConflictError("Make the first admin, with: breakeven admin NAME")
+    if named(session, wanted.name):
+        raise FieldError("name", f"{wanted.name} already has an account or an invitation.")
+    session.add(person := PersonRow(name=wanted.name, role=wanted.role))
+    session.flush()
+    return tokens.issue(session, person.id, "invitation")
+
+
+def reset(session: Session, admin: Visitor, person_id: int) -> tuple[PersonRow, str]:
+    """The account may be in the wrong hands, so its password and all its tokens stop working."""
+    person = _another(session, admin, person_id)
+    person.password_hash = None
+    tokens.revoke(session, person.id)
+    return person, tokens.issue(session, person.id, "invitation")
+
+
+def set_role(session: Session, admin: Visitor, person_id: int, role: Role) -> None:
+    _another(session, admin, person_id).role = role
+
+
+def remove(session: Session, admin: Visitor, person_id: int) -> None:
+    session.delete(_another(session, admin, person_id))
+
+
+def _another(session: Session, admin: Visitor, person_id: int) -> PersonRow:
+    """No admin can change their own account here, so one always remains."""
+    admins = select(PersonRow.id).filter_by(role="admin").order_by(PersonRow.id).with_for_update()
+    if person_id == admin.person_id or admin.person_id not in session.scalars(admins).all():
+        raise ConflictError("Ask another admin to change your own account.")
+    if person := session.get(PersonRow, person_id):
+        return person
+    raise NotFoundError("There is no such person.")

@@ -1,0 +1,24 @@
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+from app.accounts.visitors import Role
+from app.text import Keyword, Line, fold
+
+PersonName = Annotated[Keyword, StringConstraints(min_length=1)]
+RoleChoice = Annotated[Role, BeforeValidator(fold)]
+
+
+class NewPerson(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: PersonName = Field(description="Such as an email address. Letter case does not matter.")
+    role: RoleChoice = "member"
+
+
+class Invitation(NewPerson):
+    link: str = Field(description="It sets their password, once, within 7 days.")
+
+
+class NewToken(BaseModel):
+    name: Annotated[Line, StringConstraints(min_length=1)]

@@ -1,0 +1,54 @@
+"""Sessions, API tokens and invitations."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Literal
+
+from sqlalchemy import delete, or_, select
+from sqlalchemy.orm import Session
+
+from app.accounts.tables import PersonRow, TokenRow
+from app.accounts.visitors import Visitor
+from app.database import now
+from app.tokens import hash_of, new_token
+
+Kind = Literal["session", "api", "invitation"]
+
+LIFETIMES: dict[Kind, timedelta] = {"session": timedelta(days=30), "invitation": timedelta(days=7)}
+
+
+def issue(session: Session, person_id: int, kind: Kind, name: str = "") -> str:
+    session.execute(delete(TokenRow).where(TokenRow.expires_at < now()))
+    token = new_token(f"be_{kind}")
+    expires_at = now() + LIFETIMES[kind] if kind in LIFETIMES else None
+    session.add(
+        TokenRow(
+            person_id=person_id, kind=kind, hash=hash_of(token), name=name, expires_at=expires_at
+        )
+    )
+    return token
+
+
+def visitor_with(session: Session, kind: Kind, token: str) -> Visitor | None:
+    """The role is read each time, so that a change takes hold at once."""
+    is_live = or_(TokenRow.expires_at.is_(None), TokenRow.expires_at > now())
+    owner = select(PersonRow.role, PersonRow.name, PersonRow.id).join(TokenRow)
+    found = session.execute(
+        owner.where(TokenRow.kind == kind, TokenRow.hash == hash_of(token), is_live)
+    ).first()
+    return Visitor(*found) if found else None
+
+
+def for_the_api(session: Session, person_id: int) -> Sequence[TokenRow]:
+    own = select(TokenRow).filter_by(person_id=person_id, kind="api")
+    return session.scalars(own.order_by(TokenRow.id)).all()
+
+
+def spend(session: Session, token: str) -> bool:
+    """False if it was not there, as when another request spent it first."""
+    spending = delete(TokenRow).filter_by(hash=hash_of(token)).returning(TokenRow.id)
+    return session.scalar(spending) is not None
+
+
+def revoke(session: Session, person_id: int, **which: object) -> None:
+    session.execute(delete(TokenRow).filter_by(person_id=person_id, **which))

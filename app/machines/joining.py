@@ -1,0 +1,45 @@
+"""Gives a machine's worker its token, and takes it away."""
+
+import shlex
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.errors import FieldError
+from app.machines import adopted, operations
+from app.machines.changes import cancel_runs
+from app.service import Service
+from app.text import MachineName
+
+
+class NewMachine(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: MachineName
+    replace: bool = Field(default=False, description="Needed if it already has a token.")
+
+
+class Ticket(BaseModel):
+    name: str
+    token: str = Field(description="Shown only now. Any earlier one has stopped working.")
+    command: str = Field(description="To run on that machine.")
+
+
+def admit(service: Service, wanted: NewMachine) -> Ticket:
+    with service.database.write() as session:
+        known = operations.named(session, wanted.name)
+        if known and known.token_hash and not wanted.replace:
+            raise FieldError("name", f"{known.name} already has a token. Replace it if it is lost.")
+        machine, token = operations.enrol(session, wanted.name, None)
+    # As a variable, since other users can read a process's arguments.
+    command = f"BREAKEVEN_MACHINE_TOKEN={token} breakeven worker --url {shlex.quote(service.url)}"
+    return Ticket(name=machine.name, token=token, command=command)
+
+
+def revoke(service: Service, name: str) -> None:
+    """Its results stay. Its runs could never end, so they are cancelled."""
+    with service.database.write() as session:
+        machine = operations.get(session, name)
+        session.refresh(machine, with_for_update=True)
+        machine.token_hash = machine.last_seen_at = None
+        cancel_runs(session, machine)
+        adopted.restate(session, machine)
