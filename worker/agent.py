@@ -22,8 +22,11 @@ log = logging.getLogger(__name__)
 
 
 class Agent:
-    def __init__(self, client: Client, hardware: Hardware, lock_file: Path) -> None:
-        self._client, self._hardware, self._lock_file = client, hardware, lock_file
+    def __init__(
+        self, client: Client, hardware: Hardware, lock_file: Path, alive_file: Path | None = None
+    ) -> None:
+        self._client, self._hardware = client, hardware
+        self._lock_file, self._alive_file = lock_file, alive_file
         self.stopping = threading.Event()
         self.busy = threading.Lock()
         self.shut_out: str | None = None
@@ -31,7 +34,7 @@ class Agent:
 
     def join(self) -> Welcome:
         """Waits for the service, if it is not up yet."""
-        return self._insist(partial(self._client.heartbeat, self._hardware))
+        return self._insist(self._heartbeat)
 
     def wake(self) -> None:
         self._woken.set()
@@ -53,7 +56,7 @@ class Agent:
         while not self.stopping.wait(HEARTBEAT_SECONDS):
             with self._minding("A heartbeat failed"):
                 # So runs still start, if later, while the broker is away.
-                if self._client.heartbeat(self._hardware).has_work:
+                if self._heartbeat().has_work:
                     self.wake()
 
     def empty_the_queue(self) -> None:
@@ -65,6 +68,15 @@ class Agent:
                         self._carry_out(claim)
                 if not claim:
                     return
+
+    def _heartbeat(self) -> Welcome:
+        welcome = self._client.heartbeat(self._hardware)
+        if self._alive_file:
+            try:
+                self._alive_file.touch()
+            except OSError as error:
+                log.warning("Could not touch %s: %s.", self._alive_file, error.strerror)
+        return welcome
 
     @contextmanager
     def _minding(self, what: str) -> Iterator[None]:

@@ -26,7 +26,7 @@ def work(url: str | None, token: str | None) -> None:
         client = Client(as_address(url), token.strip())
     except ValueError as error:
         raise FieldError("--url", str(error)) from None
-    agent = Agent(client, survey(), settings.lock_file)
+    agent = Agent(client, survey(), settings.lock_file, settings.alive_file)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: agent.stop())
     try:

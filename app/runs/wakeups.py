@@ -30,6 +30,11 @@ class Wakeups:
         self._celery.conf.update(task_publish_retry=False, broker_transport_options=_TRANSPORT)
         self._resting_until = 0.0
 
+    def check(self) -> None:
+        """Raises `OperationalError` within about a second, if the broker does not answer."""
+        with self._celery.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+
     def wake(self, machine_id: int) -> None:
         """A run is safe in the database, so a failure only leaves it to the sweeper."""
         # After a failure it rests, or a batch would wait a second for each of its machines.
