@@ -9,7 +9,6 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
-from sqlalchemy import text
 from threadpoolctl import threadpool_limits
 
 from app import problems
@@ -31,12 +30,14 @@ from app.imports import pages as import_pages
 from app.machines import admin_pages as joining_pages
 from app.machines import api as machines_api
 from app.machines import pages as machine_pages
+from app.monitoring import metrics, probes
+from app.monitoring.request_log import RequestLog
 from app.paging import refuse_repeats
 from app.runs import api as runs_api
 from app.runs import batch_api, batch_pages, catalog_api, form_pages, pages, references, worker_api
 from app.runs.sweeper import sweeping
 from app.same_origin import SameOrigin
-from app.service import CurrentService, Service
+from app.service import Service
 
 # Only so that the docs offer a token. The guard checks it.
 _TOKEN = HTTPBearer(auto_error=False, description="An API token, from your account's page.")
@@ -74,6 +75,7 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(Guard, service=service)
     app.add_middleware(GZipMiddleware, compresslevel=5)
     app.add_middleware(SameOrigin, allowed_hosts=service.settings.hosts)
+    app.add_middleware(RequestLog)
     problems.install(app)
 
     api = APIRouter(
@@ -88,11 +90,6 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=str(resources.files("app") / "static")))
 
-    @app.get("/healthz", tags=["service"])
-    def health(service: CurrentService) -> dict[str, str]:
-        """Answers 200 once the service is ready."""
-        with service.database.read() as session:
-            session.execute(text("SELECT 1"))
-        return {"status": "ok"}
-
+    for module in (probes, metrics):
+        app.include_router(module.router)
     return app

@@ -32,12 +32,14 @@ class Problem(BaseModel):
     errors: list[FieldProblem] = []
 
 
+_MEANINGS = {"4XX": "What was wrong with the request.", "503": "A part of the service is away."}
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
-    "4XX": {
-        "description": "What was wrong with the request.",
+    status: {
+        "description": meaning,
         "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
         "model": Problem,
     }
+    for status, meaning in _MEANINGS.items()
 }
 
 

@@ -40,6 +40,7 @@ class Settings(BaseSettings):
     machine_token: SecretStr | None = None
     broker_url: SecretStr | None = None
     worker_broker_url: SecretStr | None = None
+    alive_file: Path | None = None
     public_viewing: bool = False
     max_queued_runs: int = Field(default=2000, ge=1)
     max_run_seconds: int = Field(default=3600, ge=1)

@@ -35,6 +35,7 @@ class Guard:
         try:
             if need != "nothing":
                 visitors.current.set(await run_in_threadpool(self._identify, request))
+                scope["person"] = visitors.current.get().name
             if _lacks(need):
                 await run_in_threadpool(self._turn_away, need)
         except RequestError as error:

@@ -36,7 +36,8 @@ def url_of(listener: socket.socket) -> str:
 def configure(service: Service) -> uvicorn.Config:
     return uvicorn.Config(
         create_app(service),
-        log_level="warning",
+        log_config=None,
+        access_log=False,
         timeout_graceful_shutdown=1,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
     )

@@ -1,19 +1,23 @@
 """`breakeven web`: the service alone. Any number of them can share a database and a broker."""
 
+import logging
 from contextlib import suppress
 from pathlib import Path
 
-import typer
 import uvicorn
 
+from app import logs
 from app.cli.serving import about_signing_in, configure, listen, url_of
 from app.cli.start_up import open_database, read_settings
 from app.cli.terminal import CommandError
 from app.runs.wakeups import Wakeups
 from app.service import Service
 
+log = logging.getLogger(__name__)
+
 
 def serve(host: str, port: int, data_dir: Path | None) -> None:
+    logs.configure()
     settings = read_settings(data_dir)
     if not settings.broker_url:
         raise CommandError("Set BREAKEVEN_BROKER_URL to Redis, or use breakeven up on one machine.")
@@ -21,5 +25,5 @@ def serve(host: str, port: int, data_dir: Path | None) -> None:
     service = Service(settings, database, Wakeups(settings.broker_url.get_secret_value()))
     with listen(host, port, settings) as listener, suppress(KeyboardInterrupt):
         server = uvicorn.Server(configure(service))
-        typer.echo(f"{about_signing_in(service)}Breakeven is at {url_of(listener)}")
+        log.info("%sBreakeven is at %s", about_signing_in(service), url_of(listener))
         server.run([listener])

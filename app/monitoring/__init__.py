@@ -1,0 +1,1 @@
+"""What an operator watches: probes, metrics and the log of requests."""

@@ -1,0 +1,52 @@
+"""Whether the service is up, and whether all that it needs is."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from fastapi import APIRouter, HTTPException
+from kombu.exceptions import OperationalError
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+
+from app import problems
+from app.machines.tables import MachineRow
+from app.service import CurrentService, Service
+
+router = APIRouter(tags=["service"], responses=problems.DOCUMENTED)
+
+log = logging.getLogger(__name__)
+
+
+@router.get("/healthz")
+def health(service: CurrentService) -> dict[str, str]:
+    """Answers 200 once the service can serve, which it can without its broker."""
+    _read_a_table(service)
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+def readiness(service: CurrentService) -> dict[str, str]:
+    """Answers 503, and names the part, if the database or the broker fails."""
+    checks: dict[str, Callable[[], None]] = {
+        "database": partial(_read_a_table, service),
+        "broker": service.wakeups.check,
+    }
+    if failing := [part for part, check in checks.items() if not _passes(part, check)]:
+        raise HTTPException(503, f"Not ready. Failing: {', '.join(failing)}.")
+    return dict.fromkeys(checks, "ok")
+
+
+def _read_a_table(service: Service) -> None:
+    with service.database.read() as session:
+        session.execute(select(MachineRow.id).limit(1))
+
+
+def _passes(part: str, check: Callable[[], None]) -> bool:
+    try:
+        check()
+    except (SQLAlchemyError, OperationalError) as error:
+        # Anyone may ask, so the reason goes only to the log.
+        log.warning("The %s is not ready: %s", part, error)
+        return False
+    return True
