@@ -1,0 +1,67 @@
+import os
+import re
+import subprocess
+
+from redis import Redis
+
+from app.runs.wakeups import Wakeups, queue_of
+from tests.deployment.files import ROOT, WITH_TLS
+from tests.deployment.stack import Stack
+from tests.support import eventually
+
+
+def wake_ups_waiting(stack):
+    with Redis.from_url(stack.environment("web")["BREAKEVEN_BROKER_URL"]) as redis:
+        return redis.llen(queue_of(1))
+
+
+def test_a_team_starts_measures_and_restores_a_backup(tmp_path):
+    manual = (ROOT / "docs/deployment.md").read_text("utf-8")
+    back_up, *restore = re.findall(r"^docker compose exec -T postgres (.*)", manual, re.MULTILINE)
+    with Stack(tmp_path) as stack:
+        stack.up()
+        stack.sign_in_as_first_admin()
+        as_the_worker_calls_it = {"Host": "web:8000", "Origin": "http://web:8000"}
+        assert stack.browser.get("/readyz", headers=as_the_worker_calls_it).status_code == 200
+        stack.add_machine()
+        assert not stack.is_healthy("worker")
+        worker = stack.start("worker")
+
+        run = stack.measure()
+        assert run["status"] == "succeeded"
+        # A heartbeat would have started the run too, but would have left its wake-up in Redis.
+        assert "Could not wake" not in stack.processes["web"].log.read_text()
+        eventually(lambda: wake_ups_waiting(stack) == 0)
+
+        worker.process.terminate()
+        assert worker.process.wait(30) == 0
+        os.utime(stack.environment("worker")["BREAKEVEN_ALIVE_FILE"], (0, 0))
+        assert not stack.is_healthy("worker")
+
+        stack.postgres.run(back_up)
+        stack.browser.post("/api/v1/admin/machines", json={"name": "later"}).raise_for_status()
+        stack.processes["web"].kill()
+        assert not stack.is_healthy("web")
+        stack.postgres.run(" && ".join(restore))
+        stack.start("web", port=8000)
+        assert stack.browser.get(f"/api/v1/runs/{run['id']}").json() == run
+        assert not stack.browser.get("/api/v1/machines?name=later").json()["items"]
+
+
+def test_a_worker_takes_wake_ups_only_from_a_redis_that_it_trusts(tmp_path):
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -keyout redis.key -out redis.crt"
+    names = "-subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    subprocess.run(f"{request} {names}".split(), cwd=tmp_path, check=True)
+    with Stack(tmp_path, WITH_TLS, REDIS_HOST="localhost", REDIS_TLS_DIR=str(tmp_path)) as stack:
+        stack.up()
+        stack.sign_in_as_first_admin()
+        stack.add_machine()
+        Wakeups(stack.environment("web")["BREAKEVEN_BROKER_URL"]).wake(1)
+
+        wary = stack.start("worker")
+        eventually(lambda: "CERTIFICATE_VERIFY_FAILED" in wary.log.read_text())
+        assert wake_ups_waiting(stack) == 1
+        wary.kill()
+
+        stack.start("worker", SSL_CERT_FILE=str(tmp_path / "redis.crt"))
+        eventually(lambda: wake_ups_waiting(stack) == 0)
