@@ -45,7 +45,8 @@ def submit(service: Service, requests: list[RunRequest]) -> Batch:
 def spread(session: Session, request: BatchRequest) -> list[RunRequest]:
     """A request for each distinct machine and GPU."""
     places: dict[tuple[str, str], None] = {}
-    for index, target in enumerate(request.targets):
+    firsts = {(t.machine, t.gpu): (i, t) for i, t in reversed(list(enumerate(request.targets)))}
+    for index, target in sorted(firsts.values()):
         try:
             places |= dict.fromkeys(_places(session, target))
         except FieldError as error:

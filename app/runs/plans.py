@@ -1,6 +1,7 @@
 """Turns a request into all that a machine needs to carry it out."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from app.analysis import units
 from app.analysis.evidence import Question
@@ -33,7 +34,7 @@ def plan(request: RunRequest, hardware: Hardware) -> Plan:
         return plan_of(_distinct(request.sweeps), hardware, request.gpu)
     if request.suite not in SUITES:
         raise unknown("suite", "suite", str(request.suite), SUITES)
-    return plan_of(SUITES[request.suite].sweeps(), hardware, request.gpu)
+    return plan_of(list(_sweeps_of(request.suite)), hardware, request.gpu)
 
 
 def plan_of(
@@ -49,6 +50,12 @@ def plan_of(
         )
     workloads = [WORKLOADS[name].describe() for name in dict.fromkeys(s.workload for s in sweeps)]
     return Plan(gpu, sweeps, workloads, question)
+
+
+@cache
+def _sweeps_of(suite: str) -> tuple[Sweep, ...]:
+    """A batch may ask for the same suite a thousand times."""
+    return tuple(SUITES[suite].sweeps())
 
 
 def _distinct(requests: list[SweepRequest]) -> list[Sweep]:
