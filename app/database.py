@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,8 +11,13 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, DateTime, Dialect, MetaData, create_engine, event
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import DeclarativeBase, Session, sessionmaker
 from sqlalchemy.types import JSON, TypeDecorator
+
+# For a connection, new or from the pool.
+_PATIENCE_SECONDS = 10
 
 
 def now() -> datetime:
@@ -51,7 +56,13 @@ class Table(DeclarativeBase):
 
 class Database:
     def __init__(self, url: URL) -> None:
-        self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
+        if url.get_backend_name() == "postgresql" and "connect_timeout" not in url.query:
+            url = url.update_query_dict({"connect_timeout": str(_PATIENCE_SECONDS)})
+        self.engine = create_engine(
+            url, pool_pre_ping=True, pool_timeout=_PATIENCE_SECONDS, hide_parameters=True
+        )
+        self.failed_at: datetime | None = None
+        """When it was last away, full or too busy."""
         if self.engine.dialect.name == "sqlite":
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_on_sqlite)
@@ -60,12 +71,26 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with Session(self.engine) as session:
+        with self._noting_failure(), Session(self.engine) as session:
             yield session
 
-    def write(self) -> AbstractContextManager[Session]:
+    @contextmanager
+    def write(self) -> Iterator[Session]:
         """A transaction that commits when its block ends."""
-        return self._writes.begin()
+        with self._noting_failure(), self._writes.begin() as session:
+            yield session
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OperationalError:
+            self.failed_at = now()
+            raise
+        except PoolTimeoutError as error:
+            self.failed_at = now()
+            # To a caller, having no connection to spare is the same as being away.
+            raise OperationalError(None, None, error) from error
 
     def is_migrated(self) -> bool:
         scripts = ScriptDirectory.from_config(_alembic())

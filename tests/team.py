@@ -137,11 +137,12 @@ class Team:
         )
         return web
 
-    def add_worker(self, name, token=None, url=None):
+    def add_worker(self, name, token=None, url=None, program=None, **settings):
         """With a token given, it is a second worker of that machine."""
         token = token or self.api.post("/admin/machines", json={"name": name}).json()["token"]
-        settings = {"machine_token": token, "lock_file": self.folder / f"{name}.lock"}
-        worker = self.start(name, breakeven("worker", "--url", url or self.url), settings)
+        settings = {"machine_token": token, "lock_file": self.folder / f"{name}.lock"} | settings
+        command = [*(program or breakeven()), "worker", "--url", url or self.url]
+        worker = self.start(name, command, settings)
         worker.token = token
         eventually(lambda: "Joined" in worker.log.read_text())
         return worker

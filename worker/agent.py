@@ -47,9 +47,7 @@ class Agent:
     def work(self) -> None:
         while not self.stopping.is_set():
             self.empty_the_queue()
-            # Now and then it returns to Python, so that Windows can deliver Ctrl-C.
-            while not self._woken.wait(1):
-                pass
+            self._woken.wait()
             self._woken.clear()
 
     def send_heartbeats(self) -> None:
@@ -89,6 +87,16 @@ class Agent:
             log.warning("%s: %s", what, error)
 
     def _carry_out(self, claim: Claim) -> None:
+        log.info("Run %s: starting attempt %s.", claim.run_id, claim.attempt)
+        try:
+            finish = self._measure(claim)
+        except OSError as error:
+            why = f"The measuring process could not start: {error.strerror}."
+            finish = Finish(attempt=claim.attempt, outcome="failed", error=why)
+        self._insist(partial(self._client.finish, claim.run_id, finish))
+        log.info("Run %s: %s.", claim.run_id, finish.outcome)
+
+    def _measure(self, claim: Claim) -> Finish:
         job = Job(
             gpu_uuid=claim.gpu_uuid,
             even_if_busy=claim.even_if_busy,
@@ -115,8 +123,7 @@ class Agent:
                         acknowledged += len(report.points)
         last = _report(claim, measurement.results, acknowledged)
         error = measurement.error if outcome == "failed" else None
-        finish = Finish(**dict(last), outcome=outcome, error=error)
-        self._insist(partial(self._client.finish, claim.run_id, finish))
+        return Finish(**dict(last), outcome=outcome, error=error)
 
     def _insist(self, call: Callable[[], T]) -> T:
         """Repeat a call until the service answers, or until this worker is told to stop."""

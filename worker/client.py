@@ -60,12 +60,14 @@ class Client:
     def _post(self, path: str, message: BaseModel) -> httpx2.Response:
         try:
             response = self._http.post(path, content=message.model_dump_json())
-        except httpx2.TransportError as error:
+        except httpx2.RequestError as error:
             raise UnreachableError(str(error)) from error
-        if response.is_success:
+        kind = response.headers.get("content-type")
+        if response.status_code == 204 or (response.is_success and kind == "application/json"):
             return response
-        is_ours = response.headers.get("content-type") == "application/problem+json"
-        why = response.json()["detail"] if is_ours else f"It answered {response.status_code}."
+        is_ours = kind == "application/problem+json"
+        foreign = f"Something other than Breakeven answered, with {response.status_code}."
+        why = response.json()["detail"] if is_ours else foreign
         # What a proxy says while the service is away is no refusal of the service's.
         if response.is_server_error or not is_ours:
             raise UnreachableError(why)

@@ -1,5 +1,7 @@
 """The Celery side of a worker. A message only says "look at your queue", so none is precious."""
 
+import logging
+import time
 from collections.abc import Callable
 
 from celery import Celery
@@ -14,10 +16,24 @@ _TRANSPORT = {
     "priority_steps": [0],
     "socket_keepalive": True,
 }
+_REST_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+def keep_consuming(on_message: Callable[[], None], broker_url: str, queue: str) -> None:
+    """Celery reconnects by itself, but gives up at any other fault, such as a garbled message."""
+    while True:
+        try:
+            consume(on_message, broker_url, queue)
+        except Exception:
+            log.exception("Could not listen to the broker.")
+        log.warning("Not listening to the broker for now, so runs start at the next heartbeat.")
+        time.sleep(_REST_SECONDS)
 
 
 def consume(on_message: Callable[[], None], broker_url: str, queue: str) -> None:
-    """For as long as the process lives."""
+    """Returns only after a fault."""
     celery = Celery("breakeven", broker=broker_url)
     celery.conf.update(
         task_default_queue=queue,

@@ -4,13 +4,15 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Self
+
+from pydantic import ValidationError
 
 from worker.events import Diagnosis, Event, Job
 from worker.protocol import Environment, Hardware, Point, Progress, Skip, WorkloadInfo
@@ -18,6 +20,7 @@ from worker.protocol import Environment, Hardware, Point, Progress, Skip, Worklo
 # -P keeps a `worker.py` in the user's folder from standing in for this package.
 _COMMAND = [sys.executable, "-P", "-m", "worker.measure"]
 _START_UP_SECONDS = 120
+_DYING_SECONDS = 10
 # Only these variables reach the measuring process, so it inherits no secret.
 _INHERITED = (
     *("PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TMP", "TEMP", "LANG", "LC_", "LD_", "PYTHON"),
@@ -108,15 +111,16 @@ class Measurement:
         self._deadline = time.monotonic() + time_limit(job)
 
     def __enter__(self) -> Self:
-        self._stderr = tempfile.TemporaryFile()
+        # Pipes alone, so that a full disk cannot stop a run or hide why it failed.
         self._process = subprocess.Popen(
             _COMMAND,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._stderr,
+            stderr=subprocess.PIPE,
             env=child_environment(),
             start_new_session=True,
         )
+        self._last_words = _LastWords(self._process.stderr)
         self._reader = threading.Thread(
             target=self._talk, args=(self._process.stdin, self._process.stdout), daemon=True
         )
@@ -125,18 +129,15 @@ class Measurement:
 
     def __exit__(self, *exception: object) -> None:
         self._process.kill()
-        self._reader.join()
-        with suppress(BrokenPipeError):
-            self._process.communicate()
-        self._stderr.close()
+        # One that is stuck in the driver cannot die, and its run must end all the same.
+        self._reader.join(_DYING_SECONDS)
 
     def wait(self, seconds: float) -> bool:
         """Whether it has ended. If it failed, `error` then says why."""
         self._reader.join(seconds)
         if not self._reader.is_alive():
             if self._process.returncode and not self.error:
-                self._stderr.seek(0)
-                ending = _how_it_ended(self._process.returncode, self._stderr.read())
+                ending = _how_it_ended(self._process.returncode, self._last_words.read())
                 self.error = f"The measuring process {ending}"
             return True
         if self._waiting:
@@ -150,10 +151,17 @@ class Measurement:
         with suppress(BrokenPipeError):
             stdin.write(self._job.model_dump_json().encode() + b"\n")
             stdin.flush()
-        for line in stdout:
-            if line.endswith(b"\n"):  # A crash can cut the last line short.
-                self._take(Event.model_validate_json(line))
+        try:
+            for line in stdout:
+                if line.endswith(b"\n"):  # A crash can cut the last line short.
+                    self._take(Event.model_validate_json(line))
+        except ValidationError:
+            self.error = "The measuring process sent a message that could not be read."
+            self._process.kill()
         self._process.wait()
+        stdout.close()
+        with suppress(BrokenPipeError):
+            stdin.close()
 
     def _take(self, event: Event) -> None:
         self._waiting = event.waiting
@@ -166,6 +174,23 @@ class Measurement:
             points=(*self.results.points, *event.points),
             skipped=(*self.results.skipped, *event.skipped),
         )
+
+
+class _LastWords:
+    """Keeps a pipe drained, and its last lines."""
+
+    def __init__(self, pipe: IO[bytes] | None) -> None:
+        self._lines: deque[bytes] = deque(maxlen=10)
+        self._thread = threading.Thread(target=self._drain, args=(pipe,), daemon=True)
+        self._thread.start()
+
+    def read(self) -> bytes:
+        self._thread.join(1)  # A grandchild may hold the pipe open.
+        return b"".join(self._lines.copy())
+
+    def _drain(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            self._lines.extend(pipe)
 
 
 def _how_it_ended(status: int, stderr: bytes) -> str:

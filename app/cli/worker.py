@@ -3,21 +3,22 @@
 import logging
 import signal
 import threading
+import time
 
+from app import logs
 from app.cli.start_up import read_settings, survey
 from app.cli.terminal import CommandError
 from app.errors import FieldError
 from app.settings import as_address
 from worker.agent import Agent
-from worker.client import Client, ShutOutError, UnreachableError
-from worker.consumer import consume
+from worker.client import Client, RefusedError, UnreachableError
+from worker.consumer import keep_consuming
 
 log = logging.getLogger(__name__)
 
 
 def work(url: str | None, token: str | None) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    log.setLevel(logging.INFO)
+    logs.configure()
     settings = read_settings()
     token = token or (settings.machine_token and settings.machine_token.get_secret_value()) or None
     if not (url := url or settings.url) or not token:
@@ -31,15 +32,27 @@ def work(url: str | None, token: str | None) -> None:
         signal.signal(number, lambda *_: agent.stop())
     try:
         welcome = agent.join()
-    except ShutOutError as error:
+    except RefusedError as error:
         raise CommandError(str(error)) from None
     except UnreachableError:
         return  # It was stopped while it waited for the service.
     log.info("Joined %s as %s.", url, welcome.machine)
-    threading.Thread(target=agent.send_heartbeats, daemon=True).start()
     if welcome.broker_url:
         listening = agent.wake, welcome.broker_url, welcome.queue
-        threading.Thread(target=consume, args=listening, daemon=True).start()
-    agent.work()
-    if agent.shut_out:
-        raise CommandError(agent.shut_out)
+        threading.Thread(target=keep_consuming, args=listening, daemon=True).start()
+    _work_until_stopped(agent)
+
+
+def _work_until_stopped(agent: Agent) -> None:
+    """This thread only watches, so a signal's handler never waits for a lock that it holds."""
+    working = threading.Thread(target=agent.work)
+    beating = threading.Thread(target=agent.send_heartbeats, daemon=True)
+    working.start()
+    beating.start()
+    while working.is_alive() and beating.is_alive():
+        time.sleep(0.2)
+    was_stopped = agent.stopping.is_set()
+    agent.stop()
+    working.join()
+    if agent.shut_out or not was_stopped:
+        raise CommandError(agent.shut_out or "The worker stopped, for the reason above.")

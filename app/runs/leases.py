@@ -91,7 +91,7 @@ def abandon(session: Session, machine: MachineRow) -> None:
 
 
 def extend_all(session: Session, lease_end: datetime) -> None:
-    """Workers could not report while the service was down, which is no fault of theirs."""
+    """Workers could not report while the service or its database was away."""
     is_open = AttemptRow.lease_ends_at.is_not(None)
     session.execute(update(AttemptRow).where(is_open).values(lease_ends_at=lease_end))
 

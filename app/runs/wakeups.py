@@ -2,9 +2,9 @@
 
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from celery import Celery
-from kombu.exceptions import OperationalError
 
 from worker.protocol import WAKE_TASK
 
@@ -28,20 +28,24 @@ class Wakeups:
     def __init__(self, broker_url: str) -> None:
         self._celery = Celery("breakeven", broker=broker_url, set_as_current=False)
         self._celery.conf.update(task_publish_retry=False, broker_transport_options=_TRANSPORT)
+        self._sender = ThreadPoolExecutor(1, "wakeups")
         self._resting_until = 0.0
 
     def check(self) -> None:
-        """Raises `OperationalError` within about a second, if the broker does not answer."""
+        """Raises kombu's `OperationalError` within about a second if the broker does not answer."""
         with self._celery.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
 
     def wake(self, machine_id: int) -> None:
-        """A run is safe in the database, so a failure only leaves it to the sweeper."""
-        # After a failure it rests, or a batch would wait a second for each of its machines.
+        """Returns at once, so that a frozen broker slows neither a request nor the sweeper."""
+        self._sender.submit(self._send, machine_id)
+
+    def _send(self, machine_id: int) -> None:
+        # After a failure it rests, or messages would pile up behind waits of a second each.
         if time.monotonic() < self._resting_until:
             return
         try:
             self._celery.send_task(WAKE_TASK, queue=queue_of(machine_id), retry=False)
-        except OperationalError as error:
+        except Exception as error:  # The run is in the database, where the sweeper finds it.
             self._resting_until = time.monotonic() + _REST_SECONDS
             log.warning("Could not wake machine %s: %s", machine_id, error)

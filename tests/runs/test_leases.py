@@ -1,15 +1,20 @@
 """The claim, report and finish protocol, with the test as the worker."""
 
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from uuid import uuid4
 
 import pytest
+from sqlalchemy import event, select
+from sqlalchemy.exc import OperationalError
 
 from app.database import now
 from app.runs import leases, sweeper
+from app.runs.tables import AttemptRow
 from app.runs.wakeups import Wakeups
-from tests.support import TINY, on_both_databases, point_of
+from tests.support import TINY, eventually, on_both_databases, point_of
 
 pytestmark = on_both_databases
 
@@ -150,6 +155,58 @@ def test_leases_get_a_full_term_after_a_restart(worker, service):
     with sweeper.sweeping(service):
         let_time_pass(service)
     assert worker.get()["status"] == "running"
+
+
+@pytest.mark.parametrize("outage", ["refusing", "frozen"])
+def test_leases_get_a_full_term_after_an_outage_of_the_database(worker, service, outage):
+    noticed, over = threading.Event(), threading.Event()
+
+    @event.listens_for(service.database.engine, "engine_connect")
+    def fail_the_sweeper(connection):
+        if threading.current_thread().name == "sweeper" and not over.is_set():
+            noticed.set()
+            if outage == "refusing":
+                raise OperationalError(None, None, ConnectionRefusedError())
+            over.wait(60)
+
+    def lease_end():
+        with service.database.read() as session:
+            return session.scalar(select(AttemptRow.lease_ends_at))
+
+    worker.claim()
+    assert noticed.wait(60)
+    if outage == "frozen":
+        service.settings.lease_seconds = 5
+        time.sleep(2.5)
+    with service.database.write() as session:
+        leases.extend_all(session, ran_out := now())
+    over.set()
+    eventually(lambda: lease_end() != ran_out)
+    assert worker.get()["status"] == "running"
+
+
+def test_a_call_that_finds_no_connection_to_spare_is_told_to_try_again(
+    worker, service, monkeypatch
+):
+    pool = service.database.engine.pool
+    held = [pool.connect() for _ in range(pool.size() + pool._max_overflow)]
+    monkeypatch.setattr(pool, "_timeout", 0.05)
+    answers = [worker.send("report"), worker.client.get("/api/v1/runs")]
+    for connection in held:
+        connection.close()
+    assert [answer.status_code for answer in answers] == [503, 503]
+
+
+def test_a_submission_does_not_wait_for_the_broker(worker, service, monkeypatch):
+    answered, sent_after = threading.Event(), []
+
+    def send(*arguments, **options):
+        sent_after.append(answered.wait(30))
+
+    monkeypatch.setattr(service.wakeups._celery, "send_task", send)
+    worker.submit()
+    answered.set()
+    assert all(eventually(lambda: sent_after))
 
 
 def test_the_sweeper_wakes_a_machine_only_while_it_is_idle_with_work(worker, service, monkeypatch):

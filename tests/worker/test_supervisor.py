@@ -1,4 +1,5 @@
 import os
+import sys
 
 import psutil
 import pytest
@@ -48,6 +49,20 @@ def test_a_hung_process_is_ended_at_its_time_limit(job, monkeypatch):
         eventually(lambda: measurement.wait(0.1))
     assert "hung" in measurement.error
     assert has_ended(process)
+
+
+@pytest.mark.parametrize(
+    ("program", "error"),
+    [
+        ("print('nonsense', flush=True); input(); input()", "could not be read"),
+        ("import sys; sys.exit('chatter\\n' * 10**5 + 'The cause.')", "status 1. The cause."),
+    ],
+)
+def test_a_process_that_goes_wrong_fails_with_the_reason(job, monkeypatch, program, error):
+    monkeypatch.setattr(supervisor, "_COMMAND", [sys.executable, "-c", program])
+    with Measurement(job) as measurement:
+        assert measurement.wait(60)
+    assert error in measurement.error
 
 
 def test_the_process_inherits_no_secret_and_nothing_that_spoils_a_time(job, monkeypatch):
