@@ -5,6 +5,7 @@ from fastapi import APIRouter, Query
 
 from app.analysis.health.verdicts import Health
 from app.fleet import devices, matrix
+from app.fleet.machines import in_service
 from app.fleet.schemas import Device, FleetFilter
 from app.paging import Page
 from app.runs import queries
@@ -17,7 +18,8 @@ router = APIRouter(tags=["fleet"])
 def list_devices(service: CurrentService, query: Annotated[FleetFilter, Query()]) -> Page[Device]:
     """The rows of the home page: each GPU's latest figures and its health."""
     with service.database.read() as session:
-        return matrix.cut(matrix.arrange(devices.of_fleet(session), query), query)
+        rows = devices.fleet_rows(session, in_service(session))
+    return matrix.cut(matrix.arrange(rows, query), query)
 
 
 @router.get("/runs/{run_id}/health")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import get_args
+from uuid import uuid4
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -32,7 +33,7 @@ def digest(session: Session, run: RunRow, file: RunFile | None = None) -> None:
                 CheckupRow(run_number=run.number, side=side, device_key=key, content=content)
             )
             keys.append(key)
-    _restate(session, keys)
+    restate(session, keys)
 
 
 def checkups_of(file: RunFile, peaks: list[Peak]) -> list[Checkup]:
@@ -60,12 +61,12 @@ def digest_next(session: Session) -> bool:
 
 
 def forget(session: Session, run: RunRow) -> None:
-    _restate(session, _drop_checkups(session, run))
+    restate(session, _drop_checkups(session, run))
 
 
 def reconsider(session: Session, run: RunRow) -> None:
     own = select(CheckupRow.device_key).filter_by(run_number=run.number)
-    _restate(session, session.scalars(own).all())
+    restate(session, session.scalars(own).all())
 
 
 def lock(session: Session, run: RunRow) -> None:
@@ -88,7 +89,7 @@ def _drop_checkups(session: Session, run: RunRow) -> list[str]:
     return list(session.scalars(dropping.returning(CheckupRow.device_key)))
 
 
-def _restate(session: Session, keys: Iterable[str]) -> None:
+def restate(session: Session, keys: Iterable[str]) -> None:
     for key in sorted(set(keys)):
         if not (history := histories.of_device(session, key)):
             session.execute(delete(DeviceRow).filter_by(key=key))
@@ -103,5 +104,6 @@ def _restate(session: Session, keys: Iterable[str]) -> None:
                 model=standing.latest.model,
                 standing=standing.model_dump(mode="json"),
                 digest_version=DIGEST_VERSION,
+                revision=uuid4().hex,
             )
         )

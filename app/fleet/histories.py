@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session
 
 from app.analysis.health.checkups import Checkup
@@ -27,12 +27,12 @@ def of_device(session: Session, key: str) -> list[Entry]:
     """Oldest first, by when they were measured and not by when they arrived."""
     of_the_run = RunRow.machine_id, RunRow.machine, RunRow.source, RunRow.is_new_normal
     rows = session.execute(
-        select(CheckupRow.content, *of_the_run)
+        select(cast(CheckupRow.content, Text), *of_the_run)
         .join(RunRow)
         .where(CheckupRow.device_key == key, RunRow.digest_version == DIGEST_VERSION)
         .order_by(RunRow.measured_at, RunRow.number)
     )
-    return [Entry._make((Checkup.model_validate(content), *rest)) for content, *rest in rows]
+    return [Entry._make((Checkup.model_validate_json(content), *rest)) for content, *rest in rows]
 
 
 def standing_after(history: Sequence[Entry]) -> Standing:

@@ -3,58 +3,76 @@
 import math
 import re
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, get_args
 
 from app.analysis.health.verdicts import Verdict
+from app.fleet.rows import Row
 from app.fleet.schemas import Device, FleetFilter
 from app.paging import Page
 
+_WORST_FIRST = get_args(Verdict)
 
-def arrange(devices: list[Device], query: FleetFilter) -> list[Device]:
+
+def arrange(rows: list[Row], query: FleetFilter) -> list[Row]:
     """References go last, and so does a device that has nothing to be sorted by."""
-    shown = sorted(filter(query.admits, devices), key=lambda device: _natural(device.machine))
+    shown = sorted((r for r in rows if _admits(query, r)), key=lambda row: _natural(row.machine))
     _mark_the_best(shown)
     column = query.sort.removeprefix("-")
-    having = [device for device in shown if _value(device, column) is not None]
-    having.sort(key=lambda device: _value(device, column), reverse=column != query.sort)
-    lacking = [device for device in shown if _value(device, column) is None]
-    return sorted([*having, *lacking], key=lambda device: device.presence == "reference")
+    having = [row for row in shown if _value(row, column) is not None]
+    having.sort(key=lambda row: _value(row, column), reverse=column != query.sort)
+    lacking = [row for row in shown if _value(row, column) is None]
+    return sorted([*having, *lacking], key=lambda row: row.presence == "reference")
 
 
-def cut(devices: list[Device], query: FleetFilter) -> Page[Device]:
+def cut(rows: list[Row], query: FleetFilter) -> Page[Device]:
     end = (query.cursor or 0) + query.limit
-    more = str(end) if end < len(devices) else None
-    return Page(items=devices[query.cursor or 0 : end], next_cursor=more)
+    more = str(end) if end < len(rows) else None
+    return Page(items=[row.device() for row in rows[query.cursor or 0 : end]], next_cursor=more)
 
 
-def _mark_the_best(devices: list[Device]) -> None:
+def _admits(query: FleetFilter, row: Row) -> bool:
+    return (
+        (not query.machine or query.machine.lower() == row.machine.lower())
+        and (query.search or "") in row.machine.lower()
+        and (not query.gpu_name or query.gpu_name.lower() == row.processor.name.lower())
+        and (not query.tag or query.tag in row.tags)
+        and query.health in (None, row.verdict)
+    )
+
+
+def _mark_the_best(rows: list[Row]) -> None:
     """Among like figures. A reference does not take the mark from the team's own best."""
     fields = defaultdict(list)
-    for device in devices:
-        for quantity, figure in device.figures.items():
+    for row in rows:
+        like = row.presence == "reference", row.processor.side, row.processor.method
+        for quantity, figure in row.figures.items():
             if figure.is_firm:
-                like = device.presence == "reference", device.side, device.method
-                fields[quantity, like].append((figure.value, device))
+                fields[quantity, like].append(row)
     for (quantity, _), field in fields.items():
         if len(field) > 1:
-            max(field, key=lambda entry: entry[0])[1].best.append(quantity)
+            max(field, key=lambda row: row.figures[quantity].value).best.append(quantity)
 
 
-def _value(device: Device, column: str) -> Any:
+def _value(row: Row, column: str) -> Any:
     match column:
-        case "machine" | "name":
-            return _natural(getattr(device, column))
+        case "machine":
+            return _natural(row.machine)
+        case "name":
+            return _natural(row.processor.name)
         case "health":
             # A CPU gets no verdict, so it needs no attention.
-            return get_args(Verdict).index(device.health.verdict) if device.side == "gpu" else None
+            return _WORST_FIRST.index(row.verdict) if row.processor.side == "gpu" else None
         case "measured_at":
-            return device.measured_at
+            return row.latest and row.latest.measured_at
         case "crossover":
-            found = device.crossover
+            found = row.latest.crossover if row.latest else None
             return found and {"always": 0, "never": math.inf}.get(found.verdict, found.size)
-    return device.figures[column].value if column in device.figures else None
+    return row.figures[column].value if column in row.figures else None
 
 
-def _natural(name: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _natural(name: str) -> tuple[str, ...]:
     """So that node2 comes before node10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]
+    parts = re.split(r"(\d+)", name.lower())
+    return tuple(part.zfill(20) if part.isdigit() else part for part in parts)

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from app.fleet import devices, matrix
+from app.fleet.machines import in_service
 from app.fleet.schemas import FleetFilter
-from app.machines.operations import all_machines, retired_machines
-from app.machines.schemas import Machine
+from app.machines.operations import retired_machines
 from app.runs import queries, references
 from app.runs.questions import PRESETS
 from app.runs.schemas import RunFilter
@@ -29,19 +29,20 @@ def fleet_page(service: CurrentService, query: Annotated[FleetFilter, Query()]) 
         return "/?" + urlencode({name: value for name, value in kept.items() if value})
 
     with service.database.read() as session:
-        everything = devices.of_fleet(session)
+        machines = in_service(session)
+        everything = devices.fleet_rows(session, machines)
         shown = matrix.arrange(everything, query)
-        own = [d for d in everything if d.side == "gpu" and d.presence != "reference"]
+        gpus = [row for row in everything if row.processor.side == "gpu"]
         return render(
             "fleet.html",
             query=query,
             address=address,
             page=matrix.cut(shown, query),
             shown=len(shown),
-            verdicts=Counter(device.health.verdict for device in own),
-            models=sorted({device.name for device in everything if device.side == "gpu"}),
-            tags=sorted({tag for device in everything for tag in device.tags}),
-            machines=[Machine.of(row) for row in all_machines(session)],
+            verdicts=Counter(row.verdict for row in gpus if row.presence != "reference"),
+            models=sorted({row.processor.name for row in gpus}),
+            tags=sorted({tag for row in everything for tag in row.tags}),
+            machines=list(machines.values()),
             retired=retired_machines(session),
             presets=PRESETS.values(),
             answered=references.by_question(session),

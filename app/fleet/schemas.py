@@ -16,6 +16,7 @@ from app.paging import Paging
 from app.text import BLANK_IS_NONE, Keyword, Line, fold
 
 COLUMNS = ("machine", "name", "health", *HEADLINES, "crossover", "measured_at")
+Whereabouts = Literal[Presence, "missing", "reference"]
 
 
 class Device(Processor):
@@ -23,7 +24,7 @@ class Device(Processor):
 
     machine: str
     tags: list[str]
-    presence: Literal[Presence, "missing", "reference"] = Field(
+    presence: Whereabouts = Field(
         description="Its machine's, or `missing` if the worker no longer finds this GPU."
     )
     health: Health
@@ -61,12 +62,3 @@ class FleetFilter(Paging):
     sort: Annotated[Keyword, AfterValidator(_column)] = Field(
         default="health", description=f"{', '.join(COLUMNS)}. With - before it, high to low."
     )
-
-    def admits(self, device: Device) -> bool:
-        return (
-            (not self.machine or self.machine.lower() == device.machine.lower())
-            and (self.search or "") in device.machine.lower()
-            and (not self.gpu_name or self.gpu_name.lower() == device.name.lower())
-            and (not self.tag or self.tag in device.tags)
-            and self.health in (None, device.health.verdict)
-        )

@@ -34,3 +34,5 @@ class DeviceRow(Table):
     model: Mapped[str] = mapped_column(index=True)
     standing: Mapped[dict[str, Any]]
     digest_version: Mapped[int]
+    # New at each write, so that a process can tell whether what it remembers still holds.
+    revision: Mapped[str]

@@ -15,6 +15,7 @@ class RunRow(Table):
     __tablename__ = "runs"
     __table_args__ = (
         Index(None, "machine_id", "status"),
+        Index(None, "machine", "number"),
         Index(
             "one_running_run_per_machine",
             "machine_id",
@@ -28,7 +29,7 @@ class RunRow(Table):
     number: Mapped[int] = mapped_column(primary_key=True)
     id: Mapped[UUID] = mapped_column(unique=True, default=uuid4)
     status: Mapped[str] = mapped_column(index=True)
-    source: Mapped[str]
+    source: Mapped[str] = mapped_column(index=True)
     # A reference has a machine's name, but no machine here.
     machine_id: Mapped[int | None] = mapped_column(ForeignKey(MachineRow.id))
     machine: Mapped[str]

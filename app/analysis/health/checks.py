@@ -7,6 +7,7 @@ from app.analysis.health.checkups import Figure
 from app.analysis.health.standings import ModelNorms, Norm, Standing
 
 Yardstick = Literal["limit", "model", "history"]
+Passes = tuple[bool | None, ...]
 
 
 class Floors(NamedTuple):
@@ -45,6 +46,17 @@ class Trial:
     @property
     def share(self) -> float:
         return self.figure.value / self.norm.value
+
+
+def passes_against_its_model(standing: Standing, norms: ModelNorms) -> Passes:
+    """All that a verdict takes from the norms. None is for a figure that has no norm."""
+    model, figures = standing.latest.model, standing.figures
+    return tuple(
+        figures[quantity].value >= FLOORS[quantity].model * norm.value
+        if (norm := norms.get((model, quantity, figures[quantity].version)))
+        else None
+        for quantity in standing.judged
+    )
 
 
 def try_figures(standing: Standing, norms: ModelNorms) -> list[Trial]:

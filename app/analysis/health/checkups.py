@@ -30,7 +30,7 @@ class Figure(BaseModel):
     @property
     def is_firm(self) -> bool:
         """A throttled figure is what the GPU really gave. The other doubts leave that unknown."""
-        return set(self.doubts) <= {"throttled"}
+        return not self.doubts or set(self.doubts) == {"throttled"}
 
 
 class Processor(BaseModel):
