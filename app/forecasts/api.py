@@ -1,7 +1,10 @@
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from app.forecasts import operations
-from app.forecasts.schemas import Forecast, ForecastRequest
+from app.forecasts.queries import all_hosts
+from app.forecasts.schemas import Forecast, ForecastPaging, ForecastRequest
 from app.paging import Page
 from app.service import CurrentService
 
@@ -9,7 +12,9 @@ router = APIRouter(tags=["forecasts"])
 
 
 @router.post("/forecasts")
-def make_forecasts(service: CurrentService, request: ForecastRequest) -> Page[Forecast]:
+def make_forecasts(
+    service: CurrentService, request: ForecastRequest, paging: Annotated[ForecastPaging, Query()]
+) -> Page[Forecast]:
     """One item for each machine and GPU, references included. Nothing is measured or stored."""
     with service.database.read() as session:
-        return Page(items=operations.forecast(session, request), next_cursor=None)
+        return operations.forecast_page(session, request, all_hosts(session), paging)

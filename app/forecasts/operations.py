@@ -13,6 +13,7 @@ from app.analysis.timings import Work
 from app.errors import FieldError
 from app.forecasts.queries import Host, Library, all_hosts
 from app.forecasts.schemas import Forecast, ForecastRequest
+from app.paging import Page, Paging, page_of
 from app.runs import planning
 from app.runs.requests import RunRequest, SweepRequest
 from worker.protocol import Dtype, Gpu, Shape, WorkloadInfo
@@ -39,17 +40,18 @@ def pose(request: ForecastRequest) -> Problem:
 
 
 def forecast(session: Session, request: ForecastRequest) -> list[Forecast]:
-    problem, hosts = pose(request), all_hosts(session)
-    rival = _find(hosts, request.cpu_of) if request.cpu_of else None
-    library = Library(session, problem)
-    alone: list[Gpu | None] = [None]
-    return [
-        _forecast(problem, library, host, gpu, rival or host)
-        for host in hosts
-        for gpu in host.gpus or alone
-        # With another's CPU, a machine that has no GPU has nothing of its own to show.
-        if gpu or rival in (None, host)
-    ]
+    library = Library(session, pose(request))
+    return [_forecast(library, *each) for each in _matches(request, all_hosts(session))]
+
+
+def forecast_page(
+    session: Session, request: ForecastRequest, hosts: Sequence[Host], paging: Paging
+) -> Page[Forecast]:
+    library = Library(session, pose(request))
+    rest = list(enumerate(_matches(request, hosts), start=1))[paging.cursor or 0 :]
+    return page_of(
+        rest, paging.limit, cursor=lambda row: row[0], item=lambda row: _forecast(library, *row[1])
+    )
 
 
 def run_to_measure(request: ForecastRequest, machine: str, gpu: str) -> RunRequest:
@@ -58,14 +60,30 @@ def run_to_measure(request: ForecastRequest, machine: str, gpu: str) -> RunReque
     return RunRequest(machine=machine, gpu=gpu, label="To check a forecast", sweeps=[sweep])
 
 
-def _forecast(
-    problem: Problem, library: Library, host: Host, gpu: Gpu | None, rival: Host
-) -> Forecast:
-    on_cpu, on_gpu = library.runs_of(rival, None), library.runs_of(host, gpu) if gpu else []
-    outlook = look_ahead(problem, on_cpu, gpu, on_gpu)
+def _matches(
+    request: ForecastRequest, hosts: Sequence[Host]
+) -> list[tuple[Host, Gpu | None, Host]]:
+    """Each machine and GPU, with the machine whose CPU it races."""
+    rival = _find(hosts, "cpu_of", request.cpu_of) if request.cpu_of else None
+    chosen = [_find(hosts, "machine", request.machine)] if request.machine else hosts
+    alone: list[Gpu | None] = [None]
+    return [
+        (host, gpu, rival or host)
+        for host in chosen
+        for gpu in host.gpus or alone
+        # With another's CPU, a machine that has no GPU has nothing of its own to show.
+        if gpu or rival in (None, host)
+    ]
+
+
+def _forecast(library: Library, host: Host, gpu: Gpu | None, rival: Host) -> Forecast:
+    problem, on_cpu = library.problem, library.record_of(rival, None)
+    on_gpu = library.record_of(host, gpu) if gpu else None
+    outlook = look_ahead(problem, on_cpu, on_gpu)
     used = {
         run.id: run.measured_at
-        for run in (*on_cpu, *on_gpu)
+        for record in filter(None, (on_cpu, on_gpu))
+        for run in record.runs
         if run.measured_at and _has(run, problem.workload.name)
     }
     return Forecast(
@@ -73,6 +91,7 @@ def _forecast(
         source=host.source,
         gpu_uuid=gpu.uuid if gpu else None,
         gpu_name=gpu.name if gpu else None,
+        gpu_index=gpu.index if gpu else None,
         cpu_of=rival.name,
         cpu=rival.cpu,
         sentences=about_outlook(problem, outlook),
@@ -86,11 +105,11 @@ def _has(run: Evidence, workload: str) -> bool:
     return any(point.workload == workload for point in run.points)
 
 
-def _find(hosts: Sequence[Host], name: str) -> Host:
+def _find(hosts: Sequence[Host], field: str, name: str) -> Host:
     exact = [host for host in hosts if host.name == name]
     if matches := exact or [host for host in hosts if host.name.lower() == name.lower()]:
         return matches[0]
-    raise planning.unknown("cpu_of", "machine", name, [host.name for host in hosts])
+    raise planning.unknown(field, "machine", name, [host.name for host in hosts])
 
 
 def work_at(

@@ -6,12 +6,12 @@ from uuid import UUID
 
 from fastapi import APIRouter, Form, Query
 from fastapi.responses import HTMLResponse, RedirectResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.errors import FieldError
 from app.forecasts import operations
 from app.forecasts.queries import all_hosts
-from app.forecasts.schemas import ForecastRequest
+from app.forecasts.schemas import ForecastPaging, ForecastRequest
 from app.forecasts.typed import read_request
 from app.runs import operations as runs
 from app.runs.queries import get
@@ -32,9 +32,13 @@ class Fields(BaseModel):
     shape: str = "1000"
     reuse: str = "1"
     cpu_of: str = ""
+    machine: str = ""
+    cursor: int = Field(default=0, ge=0, lt=2**31)
 
     def read(self) -> ForecastRequest:
-        return read_request(self.workload, self.dtype, self.shape, self.reuse, self.cpu_of)
+        return read_request(
+            self.workload, self.dtype, self.shape, self.reuse, self.cpu_of, self.machine
+        )
 
 
 class Address(Fields):
@@ -42,17 +46,19 @@ class Address(Fields):
 
 
 class Measuring(Fields):
-    machine: Line
+    on: Line
     gpu: Line
 
 
 @router.get("")
 def forecasts_page(service: CurrentService, fields: Annotated[Address, Query()]) -> HTMLResponse:
     with service.database.read() as session:
-        problem, forecasts, errors = None, [], {}
+        problem, page, errors, hosts = None, None, {}, all_hosts(session)
+        paging = ForecastPaging(cursor=fields.cursor)
         try:
             request = fields.read()
-            problem, forecasts = operations.pose(request), operations.forecast(session, request)
+            problem = operations.pose(request)
+            page = operations.forecast_page(session, request, hosts, paging)
         except FieldError as error:
             errors[error.field] = error.message
         return render(
@@ -61,17 +67,18 @@ def forecasts_page(service: CurrentService, fields: Annotated[Address, Query()])
             fields=fields.model_dump(exclude={"run"}),
             errors=errors,
             problem=problem,
-            forecasts=forecasts,
+            page=page,
+            paging=paging,
             workloads=[w for w in WORKLOADS.values() if w.kind != "latency"],
             is_gathered=problem and (problem.workload.name, problem.dtype) in STANDARD.scattered,
             dtypes=get_args(Dtype),
-            hosts=all_hosts(session),
+            hosts=hosts,
             **(status_of(session, get(session, fields.run)) if fields.run else {"run": None}),
         )
 
 
 @router.post("/measure")
 def measure(service: CurrentService, fields: Annotated[Measuring, Form()]) -> RedirectResponse:
-    run = runs.submit(service, operations.run_to_measure(fields.read(), fields.machine, fields.gpu))
-    address = fields.model_dump(exclude={"machine", "gpu"}) | {"run": run.id}
+    run = runs.submit(service, operations.run_to_measure(fields.read(), fields.on, fields.gpu))
+    address = fields.model_dump(exclude={"on", "gpu"}) | {"run": run.id}
     return RedirectResponse(f"/forecasts?{urlencode(address)}", 303)

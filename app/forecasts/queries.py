@@ -1,20 +1,23 @@
 """Finds each machine's GPUs, and the runs that still speak for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import and_, case, select
+from sqlalchemy.orm import Session, defer
 
 from app.analysis.forecasts.problem import Problem
+from app.analysis.forecasts.records import Record
 from app.analysis.reported import Side
-from app.machines.operations import all_machines
+from app.fleet.machines import in_service
 from app.runs import queries
 from app.runs.files import ACTIVE, RunFile
 from app.runs.schemas import Run, Source
 from app.runs.tables import RunRow
-from worker.protocol import Cpu, Environment, Gpu, Hardware, Sweep
+from worker.protocol import Cpu, Environment, Gpu, Sweep
 
 _MOST_OTHER_RUNS = 40
+_NEWEST_FIRST = RunRow.measured_at.desc(), RunRow.number.desc()
 _ARITHMETIC_ROOFS = ("matmul", "intensity")
 _OTHER_ROOFS = ("triad", "upload", "download")
 _SOFTWARE: dict[Side, tuple[str, ...]] = {
@@ -23,69 +26,84 @@ _SOFTWARE: dict[Side, tuple[str, ...]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Host:
     name: str
     source: Source
     cpu: Cpu
     gpus: list[Gpu]
-    runs: list[RunRow]
-    """Newest first."""
+    mark: dict[str, object]
+    """The column and value by which its runs are known."""
 
 
 def all_hosts(session: Session) -> list[Host]:
     """The team's machines, and then the references."""
-    ended = select(RunRow).where(RunRow.status.not_in(ACTIVE))
-    ended = ended.order_by(RunRow.measured_at.desc())
     hosts = []
-    for machine in all_machines(session):
-        if machine.hardware:
-            hardware = Hardware.model_validate(machine.hardware)
-            runs = list(session.scalars(ended.filter_by(machine_id=machine.id)))
-            source: Source = "measured" if machine.token_hash else "imported"
-            hosts.append(Host(machine.name, source, hardware.cpu, hardware.gpus, runs))
+    for number, machine in in_service(session).items():
+        if machine.cpu:
+            source: Source = "measured" if machine.has_worker else "imported"
+            hosts.append(
+                Host(machine.name, source, machine.cpu, machine.gpus, {"machine_id": number})
+            )
     # A reference question may have been recorded on another host, so only suites count.
     recorded = select(RunRow).where(RunRow.source == "reference", RunRow.suite.is_not(None))
+    recorded = recorded.options(defer(RunRow.sweeps), defer(RunRow.workloads))
     for run in session.scalars(recorded.order_by(RunRow.machine)):
         if found := Run.of(run, None).environment:
             gpus = [found.gpu] if found.gpu else []
-            hosts.append(Host(run.machine, "reference", found.cpu, gpus, [run]))
+            hosts.append(Host(run.machine, "reference", found.cpu, gpus, {"id": run.id}))
     return hosts
 
 
 class Library:
-    """Loads the points that bear on one workload, each run's only once."""
+    """Loads the points that bear on one problem, each run's only once."""
 
     def __init__(self, session: Session, problem: Problem) -> None:
-        self._session, self._workload = session, problem.workload.name
+        self.problem, self._session, self._workload = problem, session, problem.workload.name
         self._dtypes = {problem.dtype, problem.cpu_dtype}
         self._files: dict[int, RunFile] = {}
+        self._cpus: dict[Host, Record[RunFile]] = {}
 
-    def runs_of(self, host: Host, gpu: Gpu | None) -> list[RunFile]:
-        """Those of one GPU or, with none, of the CPU."""
-        rows = [row for row in host.runs if not gpu or row.gpu_uuid == gpu.uuid]
-        found = [(row, e) for row in self._useful(rows) if (e := Run.of(row, None).environment)]
+    def record_of(self, host: Host, gpu: Gpu | None) -> Record[RunFile]:
+        """That of one GPU or, with none, of the CPU."""
+        if gpu:
+            return Record(self.problem, self._runs_of(host, gpu), gpu)
+        if host not in self._cpus:
+            self._cpus[host] = Record(self.problem, self._runs_of(host, None))
+        return self._cpus[host]
+
+    def _runs_of(self, host: Host, gpu: Gpu | None) -> list[RunFile]:
+        own = host.mark | {"gpu_uuid": gpu.uuid} if gpu else host.mark
+        found = [(row, e) for row in self._useful(own) if (e := Run.of(row, None).environment)]
         # Times from before a change of hardware, library or method do not hold after it.
         setups = [_setup(environment, "gpu" if gpu else "cpu") for _, environment in found]
         methods = [environment.methods.get(self._workload) for _, environment in found]
         method = next(filter(None, methods), None)
         return [
             self._load(row)
-            for (row, _), setup, own in zip(found, setups, methods, strict=True)
-            if setup == setups[0] and own in (None, method)
+            for (row, _), setup, its_own in zip(found, setups, methods, strict=True)
+            if setup == setups[0] and its_own in (None, method)
         ]
 
-    def _useful(self, rows: list[RunRow]) -> list[RunRow]:
+    def _useful(self, own: dict[str, object]) -> Sequence[RunRow]:
         """The latest success of each suite, and the latest other runs of this workload."""
-        suites: dict[str, RunRow] = {}
+        is_a_success = and_(RunRow.suite.is_not(None), RunRow.status == "succeeded")
+        # A long history is mostly suites, whose workloads need not be read.
+        outline = select(RunRow.number, RunRow.suite, case((~is_a_success, RunRow.workloads)))
+        outline = (
+            outline.filter_by(**own).where(RunRow.status.not_in(ACTIVE)).order_by(*_NEWEST_FIRST)
+        )
+        suites: dict[str | None, int] = {}
         others = []
-        for row in rows:
-            if row.suite and row.status == "succeeded":
-                suites.setdefault(row.suite, row)
-            elif any(workload["name"] == self._workload for workload in row.workloads):
-                others.append(row)
-        chosen = [*suites.values(), *others[:_MOST_OTHER_RUNS]]
-        return [row for row in rows if row in chosen]
+        for number, suite, workloads in self._session.execute(outline):
+            if workloads is None:
+                suites.setdefault(suite, number)
+            elif any(workload["name"] == self._workload for workload in workloads):
+                others.append(number)
+        if not (chosen := [*suites.values(), *others[:_MOST_OTHER_RUNS]]):
+            return []
+        rows = select(RunRow).where(RunRow.number.in_(chosen))
+        return self._session.scalars(rows.order_by(*_NEWEST_FIRST)).all()
 
     def _load(self, row: RunRow) -> RunFile:
         if row.number not in self._files:

@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.analysis.forecasts.outlook import Outlook
+from app.paging import Paging
 from app.runs.requests import Whole
 from app.runs.schemas import Source
 from app.text import Keyword, Line
@@ -33,6 +34,12 @@ class ForecastRequest(BaseModel):
     cpu_of: Line | None = Field(
         default=None, description="The machine whose CPU races every GPU. Left out, each one's own."
     )
+    machine: Line | None = Field(default=None, description="Left out, every machine.")
+
+
+class ForecastPaging(Paging):
+    # Each item is fitted to its own runs, which takes 30 to 100 ms.
+    limit: int = Field(default=4, ge=1, le=100)
 
 
 class _Subject(BaseModel):
@@ -40,6 +47,7 @@ class _Subject(BaseModel):
     source: Source
     gpu_uuid: str | None
     gpu_name: str | None
+    gpu_index: int | None = Field(description="The GPU's number on its machine.")
     cpu_of: str = Field(description="The machine that the CPU's times are from.")
     cpu: Cpu
     sentences: list[str]

@@ -9,13 +9,16 @@ from app.runs.sizes import counts_from_text, shape_from_text
 from app.text import fold
 
 
-def read_request(workload: str, dtype: str, shape: str, reuse: str, cpu_of: str) -> ForecastRequest:
+def read_request(
+    workload: str, dtype: str, shape: str, reuse: str, cpu_of: str, machine: str = ""
+) -> ForecastRequest:
     found = planning.find_workload(str(fold(workload)))
     chosen = planning.find_dtype(found, str(fold(dtype)))
     fields = {"shape": shape_from_text(shape, found, chosen), "reuse": _reuse(reuse)}
+    names = {"cpu_of": cpu_of or None, "machine": machine or None}
     try:
         return ForecastRequest.model_validate(
-            {"workload": found.name, "dtype": chosen, "cpu_of": cpu_of or None, **fields}
+            {"workload": found.name, "dtype": chosen, **names, **fields}
         )
     except ValidationError as error:
         raise field_errors(error.errors())[0] from None

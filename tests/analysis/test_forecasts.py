@@ -7,6 +7,7 @@ import statistics
 import pytest
 
 from app.analysis.forecasts.outlook import look_ahead
+from app.analysis.forecasts.records import Record
 from app.analysis.forecasts.surface import Surface
 from app.analysis.sentences.forecasts import about_outlook
 from app.forecasts.operations import pose
@@ -48,7 +49,7 @@ STANDARD = run_of(SCATTERED)
 def ask(size, runs=(STANDARD,), gpu=H100, dtype="float32", reuse=1):
     shape = size if isinstance(size, dict) else MATMUL.cube(size)
     problem = pose(ForecastRequest(workload="matmul", dtype=dtype, shape=shape, reuse=reuse))
-    outlook = look_ahead(problem, runs, gpu, runs if gpu else [])
+    outlook = look_ahead(problem, Record(problem, runs), gpu and Record(problem, runs, gpu))
     words = " ".join(about_outlook(problem, outlook))
     return outlook, {time.mode: time for time in outlook.times}, words
 

@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from app.cli.main import cli
 from app.runs import references
-from tests.support import CPU, changed, on_both_databases, point_of
+from tests.support import CPU, changed, on_both_databases, point_of, with_gpus
 from worker.protocol import Environment
 from worker.workloads import WORKLOADS
 
@@ -83,6 +83,28 @@ def test_the_newest_time_counts_and_none_from_before_a_change_of_cpu(client):
     assert (seconds(8), seconds(256)) == (None, 3)
 
 
+def test_pages_hold_each_gpu_once_and_a_machine_can_be_chosen(client, join):
+    def places(items):
+        return [(item["machine"], item["gpu_index"]) for item in items]
+
+    join("node", with_gpus(7))
+    first = client.post("/api/v1/forecasts", json=GRAM).json()
+    last = client.post(f"/api/v1/forecasts?cursor={first['next_cursor']}", json=GRAM).json()
+    gpus = [("node", index) for index in range(7)]
+    assert places(first["items"] + last["items"]) == [("bench", None), *gpus]
+    assert last["next_cursor"] is None
+    assert places(forecasts(client, machine="Node", cpu_of="bench")) == gpus[:4]
+
+
+def test_the_pages_links_and_buttons_keep_its_machine_and_its_place(client, join):
+    join("node", with_gpus(6))
+    assert "machine=node&amp;cursor=4" in client.get("/forecasts?machine=node").text
+    page = client.get("/forecasts?machine=node&cursor=4").text
+    assert ("GPU 5," in page, "GPU 3," in page, ">Next<" in page) == (True, False, False)
+    form = {"machine": "node", "cursor": 4, "on": "node", "gpu": "GPU-5abc"}
+    assert "machine=node&cursor=4&run=" in str(client.post("/forecasts/measure", data=form).url)
+
+
 @pytest.mark.parametrize(
     ("changes", "field", "words"),
     [
@@ -93,6 +115,7 @@ def test_the_newest_time_counts_and_none_from_before_a_change_of_cpu(client):
         ({"workload": "user:mine"}, "workload", "Choose from"),
         ({"dtype": "float16"}, "dtype", "float64, float32"),
         ({"reuse": 0}, "reuse", "greater than or equal to 1"),
+        ({"machine": "nobody"}, "machine", "Choose from bench"),
         ({"cpu_of": "nobody"}, "cpu_of", "Choose from bench"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 from pydantic import BaseModel
@@ -65,6 +65,7 @@ class Estimator:
             return None
         return Range(seconds=point.seconds, low=point.low / DRIFT, high=point.high * DRIFT)
 
+    @cached_property
     def forecast(self) -> Range | None:
         """From the other shapes alone, so that it can stand beside a measurement."""
         work, work_at = self._work, partial(self._problem.work_in, self._mode)

@@ -1,21 +1,20 @@
 """Sets a CPU against a GPU for one shape, in every mode."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from app.analysis.bottlenecks import Bound, diagnose
 from app.analysis.breakdowns import Breakdown, break_down
-from app.analysis.evidence import Evidence, side_of, transfers_of
+from app.analysis.evidence import Evidence
 from app.analysis.forecasts.estimates import Estimator, Range, is_treacherous
 from app.analysis.forecasts.problem import Problem
+from app.analysis.forecasts.records import Record
 from app.analysis.races import RACED_MODES
 from app.analysis.reuse import operations_to_win
-from app.analysis.roofs import Roofs, find_roofs
 from app.analysis.timings import COPYING_MODES, Timing
-from worker.protocol import Gpu, Mode, Point
+from worker.protocol import Mode
 
 Basis = Literal["measured", "forecast", "not_measured"]
 Winner = Literal["gpu", "cpu", "too_close", "unknown"]
@@ -58,24 +57,11 @@ def leading(times: list[ModeTime]) -> ModeTime | None:
     return known.get("pageable") or known.get("resident") or known.get("cpu")
 
 
-def look_ahead(
-    problem: Problem, cpu_runs: Sequence[Evidence], gpu: Gpu | None, gpu_runs: Sequence[Evidence]
-) -> Outlook:
-    """Runs come newest first."""
-    fits = problem.gpu_bytes <= gpu.memory_bytes if gpu else None
-    estimators = {
-        mode: Estimator(problem, mode, cpu_runs if mode == "cpu" else gpu_runs)
-        for mode in problem.variants
-        if mode == "cpu" or fits
-    }
+def look_ahead(problem: Problem, cpu: Record[Evidence], gpu: Record[Evidence] | None) -> Outlook:
+    records = [cpu, gpu] if gpu else [cpu]
+    estimators = {mode: each for record in records for mode, each in record.estimators.items()}
     estimates = _Estimates(problem, estimators)
-    dtypes = list({problem.dtype, problem.cpu_dtype})
-    roofs = {
-        side: find_roofs([sweep for run in runs for sweep in run.measured_sweeps()], gpu, dtypes)
-        for side, runs in (("cpu", cpu_runs), ("gpu", gpu_runs))
-    }
-    transfers = [point for run in gpu_runs for point in transfers_of(run)]
-    times = [estimates.time_in(mode, roofs[side_of(mode)], transfers) for mode in estimators]
+    times = [estimates.time_in(mode, record) for record in records for mode in record.estimators]
 
     lead, bases = leading(times), {time.basis for time in times}
     blind = [estimators[time.mode] for time in times if time.basis == "not_measured"]
@@ -84,7 +70,7 @@ def look_ahead(
         winner=next((t.winner for t in times if t.mode == "pageable"), None) or "unknown",
         bottleneck=lead.bottleneck if lead else None,
         gpu_bytes=problem.gpu_bytes,
-        fits=fits,
+        fits=gpu.fits if gpu else None,
         times=times,
         gap=_gap(problem, blind),
     )
@@ -96,11 +82,11 @@ class _Estimates:
     def __init__(self, problem: Problem, estimators: dict[Mode, Estimator]) -> None:
         self._problem = problem
         self._measured = {mode: r for mode, e in estimators.items() if (r := e.measured())}
-        forecast = {mode: r for mode, e in estimators.items() if (r := e.forecast())}
+        forecast = {mode: r for mode, e in estimators.items() if (r := e.forecast)}
         self._once = forecast | self._measured
         self._totals, self._forecast = self._reused(self._once), self._reused(forecast)
 
-    def time_in(self, mode: Mode, roofs: Roofs, transfers: list[Point]) -> ModeTime:
+    def time_in(self, mode: Mode, record: Record[Evidence]) -> ModeTime:
         problem, race = self._problem, self._race(mode) if mode in RACED_MODES else {}
         if mode not in self._totals:
             return ModeTime(mode=mode, variant=problem.variants[mode], basis="not_measured", **race)
@@ -108,7 +94,7 @@ class _Estimates:
         first = Timing(work, {m: each.seconds for m, each in self._once.items()})
         # Over many operations the copies matter less, and may no longer bind.
         usual = Timing(work, {m: all_.seconds / problem.reuse for m, all_ in self._totals.items()})
-        found = diagnose(usual, mode, roofs)
+        found = diagnose(usual, mode, record.roofs)
         needs = {mode, _later(mode)} if problem.reuse > 1 else {mode}
         return ModeTime(
             mode=mode,
@@ -117,7 +103,7 @@ class _Estimates:
             forecast=self._forecast.get(mode),
             bottleneck=found.bound if found else None,
             advice=found.advice if found else None,
-            breakdown=break_down(first, mode, transfers),
+            breakdown=break_down(first, mode, record.transfers),
             **dict(self._totals[mode]),
             **race,
         )
