@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import BaseModel, Field
 
@@ -17,6 +18,14 @@ class MeasuredSweep:
     plan: Sweep
     workload: WorkloadInfo
     points: list[Point]
+
+    @cached_property
+    def curves(self) -> dict[tuple[str, Mode], list[Point]]:
+        return curves(self.points)
+
+    @cached_property
+    def is_a_curve(self) -> bool:
+        return len({point.size for point in self.points}) > 1
 
     @property
     def title(self) -> str:

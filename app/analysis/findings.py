@@ -13,7 +13,7 @@ from app.analysis.limits import link_under_load
 from app.analysis.peaks import Peak, peaks_of
 from app.analysis.races import find_duels, find_races
 from app.analysis.reuse import Reuse, find_reuse
-from app.analysis.roofs import Roof, find_roofs
+from app.analysis.roofs import Roof, roofs_of
 from app.analysis.sentences import conditions, races, rates
 from app.analysis.sentences.bottlenecks import about_ridges, about_time
 
@@ -34,15 +34,17 @@ def find(evidence: Evidence) -> Findings:
     gpu = environment.gpu if environment else None
     link = link_under_load(gpu, sweeps) if gpu else None
     peaks = peaks_of(evidence)
-    roofs = find_roofs(sweeps, gpu, list(dict.fromkeys(point.dtype for point in evidence.points)))
+    roofs = roofs_of(evidence)
     bounds = {sweep.index: find_bottlenecks(sweep, roofs) for sweep in sweeps}
-    parts = {sweep.index: find_breakdowns(sweep, transfers_of(evidence)) for sweep in sweeps}
+    transfers = transfers_of(evidence)
+    parts = {sweep.index: find_breakdowns(sweep, transfers) for sweep in sweeps}
+    raced = {sweep.index: find_races(sweep) for sweep in sweeps}
 
     def about(sweep: MeasuredSweep) -> list[str]:
         if sweep.workload.kind == "latency":
             return rates.about_latency(sweep)
         time = about_time(sweep, parts[sweep.index], bounds[sweep.index])
-        return [*races.about_sweep(sweep), *races.about_duels(sweep), *time]
+        return [*races.about_sweep(sweep, raced[sweep.index]), *races.about_duels(sweep), *time]
 
     warnings = conditions.about_wrong_results(evidence.skipped)
     warnings += conditions.about_disturbances(evidence.points)
@@ -82,8 +84,8 @@ def find(evidence: Evidence) -> Findings:
         answer=said,
         sentences=[sentence for sentence in words if sentence not in said],
         peaks=peaks,
-        crossovers=[c for s in sweeps for c in crossovers_of([*find_races(s), *find_duels(s)])],
-        reuse=[each for sweep in sweeps for each in find_reuse(find_races(sweep))],
+        crossovers=[c for s in sweeps for c in crossovers_of([*raced[s.index], *find_duels(s)])],
+        reuse=[each for own in raced.values() for each in find_reuse(own)],
         roofs=roofs.all,
         bottlenecks=bottlenecks,
         breakdowns=[each for found in parts.values() for each in found],

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.analysis.evidence import Evidence, MeasuredSweep, curves, side_of
+from app.analysis.evidence import Evidence, MeasuredSweep, side_of
 from app.analysis.limits import limit_of, link_under_load
 from app.analysis.reported import Method, Reported, Side
 from worker.protocol import Dtype, Gpu, Load, Mode, Point, Shape
@@ -66,7 +66,7 @@ def find_peaks(sweeps: list[MeasuredSweep], gpu: Gpu | None = None) -> list[Peak
     candidates = defaultdict(list)
     for sweep in sweeps:
         for rule in sweep.workload.peaks:
-            for (variant, mode), curve in curves(sweep.points).items():
+            for (variant, mode), curve in sweep.curves.items():
                 if rule.covers(variant, mode) and (top := top_of(curve, sweep)):
                     quantity = rule.quantity.replace("{dtype}", top.dtype)
                     candidates[quantity, side_of(mode), top.load].append((top, sweep))
@@ -140,7 +140,7 @@ def _reported(told: Reported, quantity: str, value: float) -> Peak:
 
 def _doubts(peak: Point, sweep: MeasuredSweep) -> list[Doubt]:
     # Had a larger size not been held back, the peak might have been there.
-    curve = curves(sweep.points)[peak.variant, peak.mode]
+    curve = sweep.curves[peak.variant, peak.mode]
     from_here = {flag for point in curve if _extent(point) >= _extent(peak) for flag in point.flags}
     found: dict[Doubt, bool] = {
         "contended": "contended" in from_here,
@@ -157,8 +157,8 @@ def _has_levelled_off(peak: Point, sweep: MeasuredSweep) -> bool:
     unit = unit_of(sweep)
     long_enough = _LONG_ENOUGH_ON_THE_GPU if peak.mode == "kernel" else _LONG_ENOUGH
     # A thin matrix levels off far below the hardware's limit, so only square ones count.
-    curve = [p for p in curves(sweep.points)[peak.variant, peak.mode] if _is_usual(p, sweep)]
-    if peak not in curve or curve[-1].seconds < long_enough:
+    curve = [p for p in sweep.curves[peak.variant, peak.mode] if _is_usual(p, sweep)]
+    if not _is_usual(peak, sweep) or curve[-1].seconds < long_enough:
         return False
     smaller = [p for p in curve if _extent(p) * _APART <= _extent(peak)]
     larger = [p for p in curve if _extent(p) >= _extent(peak) * _APART]

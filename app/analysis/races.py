@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import BaseModel, Field
 
@@ -28,15 +29,15 @@ class Heat:
     subject: Point
     against: Point
 
-    @property
+    @cached_property
     def speed_up(self) -> float:
         return self.against.seconds / self.subject.seconds
 
-    @property
+    @cached_property
     def at_worst(self) -> float:
         return self.against.low / self.subject.high / DRIFT
 
-    @property
+    @cached_property
     def at_best(self) -> float:
         return self.against.high / self.subject.low * DRIFT
 

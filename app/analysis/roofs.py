@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.analysis.evidence import MeasuredSweep
+from app.analysis.evidence import Evidence, MeasuredSweep
 from app.analysis.limits import limit_of
 from app.analysis.peaks import Unit, find_peaks
 from app.analysis.reported import Side
@@ -35,6 +35,12 @@ class Roofs:
     def of_flops(self, side: Side, dtype: Dtype, *, uses_blas: bool) -> Roof | None:
         plain = None if uses_blas else self.get(side, "arithmetic", dtype)
         return plain or self.get(side, "matmul", dtype)
+
+
+def roofs_of(evidence: Evidence) -> Roofs:
+    gpu = evidence.environment.gpu if evidence.environment else None
+    dtypes = list(dict.fromkeys(point.dtype for point in evidence.points))
+    return find_roofs(evidence.measured_sweeps(), gpu, dtypes)
 
 
 def find_roofs(sweeps: list[MeasuredSweep], gpu: Gpu | None, dtypes: list[Dtype]) -> Roofs:

@@ -1,7 +1,7 @@
 """The time of each call against how many are made before waiting."""
 
 from app.analysis import units
-from app.analysis.evidence import MeasuredSweep, curves
+from app.analysis.evidence import MeasuredSweep
 from app.charts import parts
 from app.charts.parts import Chart, Json
 from app.glossary import MODES
@@ -9,7 +9,7 @@ from worker.protocol import Point
 
 
 def latency_chart(sweep: MeasuredSweep) -> Chart:
-    traces = [trace for points in curves(sweep.points).values() for trace in _curve(points, sweep)]
+    traces = [trace for points in sweep.curves.values() for trace in _curve(points, sweep)]
     layout = parts.layout(sweep, traces, "µs a call", log_y=True)
     return Chart(f"{sweep.title}: {sweep.workload.formula}", {"data": traces, "layout": layout})
 

@@ -76,12 +76,8 @@ def rate_band(point: Point, rate: float) -> tuple[float, float]:
     return rate * point.seconds / point.high, rate * point.seconds / point.low
 
 
-def _is_a_curve(sweep: MeasuredSweep) -> bool:
-    return len({point.size for point in sweep.points}) > 1
-
-
 def x_of(point: Point, sweep: MeasuredSweep) -> int | str:
-    if not (point.size and _is_a_curve(sweep)):
+    if not (point.size and sweep.is_a_curve):
         return text(units.shape(point.shape))
     return point.bytes if sweep.workload.kind == "transfer" else point.size
 
@@ -141,7 +137,7 @@ def decoration(curve_name: str) -> Json:
 
 
 def layout(sweep: MeasuredSweep, traces: list[Json], y_title: str, *, log_y: bool) -> Json:
-    if _is_a_curve(sweep):
+    if sweep.is_a_curve:
         x_axis = _log_axis([x for trace in traces for x in trace["x"]], crowded_above=100)
         x_axis |= {"exponentformat": "SI", "title": {"text": text(" = ".join(sweep.plan.axes))}}
         if sweep.workload.kind == "transfer":

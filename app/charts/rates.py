@@ -1,7 +1,7 @@
 """A sweep's bandwidth or GFLOPS against size, with each curve's peak marked."""
 
 from app.analysis import units
-from app.analysis.evidence import MeasuredSweep, curves
+from app.analysis.evidence import MeasuredSweep
 from app.analysis.peaks import rate_of, top_of, unit_of
 from app.charts import parts
 from app.charts.parts import Chart, Json
@@ -14,7 +14,7 @@ def rate_chart(sweep: MeasuredSweep) -> Chart:
     # With copies, element-wise work shows the link's speed and says nothing of memory.
     shown = [
         points
-        for (_, mode), points in curves(sweep.points).items()
+        for (_, mode), points in sweep.curves.items()
         if kind != "memory" or mode in ("cpu", "kernel", "resident")
     ]
     # The legend gives every peak. A label on any but the highest would cross other curves.

@@ -110,7 +110,7 @@ def _race_panel(sweep: MeasuredSweep) -> Panel | None:
         )
         if group
     }
-    return Panel(sweep.title, charts, about_sweep(sweep)) if charts else None
+    return Panel(sweep.title, charts, about_sweep(sweep, races)) if charts else None
 
 
 def _duel_panels(sweep: MeasuredSweep) -> list[Panel]:

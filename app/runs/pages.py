@@ -42,6 +42,13 @@ def results_part(service: CurrentService, run_id: UUID) -> HTMLResponse:
         return render("run/results.html", **views.results_of(session, queries.get(session, run_id)))
 
 
+@router.get("/{run_id:uuid}/points/{sweep}")
+def points_part(service: CurrentService, run_id: UUID, sweep: int) -> HTMLResponse:
+    with service.database.read() as session:
+        table = views.point_table_of(session, queries.get(session, run_id), sweep)
+    return render("run/point_table.html", **table)
+
+
 @router.post("/{run_id:uuid}/cancel")
 def cancel(service: CurrentService, run_id: UUID) -> RedirectResponse:
     with service.database.write() as session:

@@ -4,7 +4,8 @@ from datetime import time
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, func, select, true
+from pydantic_core import from_json
+from sqlalchemy import JSON, Select, Text, cast, func, select, true
 from sqlalchemy.orm import Session
 
 from app.errors import FieldError, NotFoundError
@@ -88,13 +89,13 @@ def list_points(session: Session, run: RunRow, query: PointFilter) -> Page[Point
 
 def run_file(session: Session, run: RunRow, *, sweeps: list[int] | None = None) -> RunFile:
     """With the points of all its sweeps, or of these alone."""
-    points = points_of(run).where(true() if sweeps is None else PointRow.sweep.in_(sweeps))
+    wanted = true() if sweeps is None else PointRow.sweep.in_(sweeps)
     return RunFile(
         **dict(Run.of(run, None)),
         workloads=run.workloads,
         sweeps=run.sweeps,
         reported=run.reported,
-        points=[Point.model_validate(row) for row in session.execute(points).mappings()],
+        points=_read_points(session, points_of(run).where(wanted)),
     )
 
 
@@ -103,3 +104,15 @@ def points_of(run: RunRow) -> Select[Any]:
     attempt = run.shown_attempt
     own = select(PointRow.__table__).filter_by(attempt_id=attempt and attempt.id)
     return own.order_by(PointRow.position)
+
+
+def _read_points(session: Session, points: Select[Any]) -> list[Point]:
+    """Their JSON comes as text, since the driver is slow to parse thousands of small values."""
+    columns = {column.name: column for column in points.selected_columns}
+    texts = {n: cast(c, Text) for n, c in columns.items() if isinstance(c.type, JSON)}
+    rows = session.execute(points.with_only_columns(*(columns | texts).values()))
+    found = [dict(zip(columns, row, strict=True)) for row in rows.all()]
+    for fields in found:
+        for name in texts:
+            fields[name] = fields[name] and from_json(fields[name])
+    return [Point.model_validate(fields) for fields in found]

@@ -1,17 +1,19 @@
 """What a run's page shows, whether it is served, refreshed in parts or saved as a report."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app.analysis.bottlenecks import by_point
+from app.analysis.bottlenecks import by_point, find_bottlenecks
 from app.analysis.breakdowns import Breakdown
 from app.analysis.findings import find
 from app.analysis.holds import find_holds
 from app.analysis.limits import link_under_load
+from app.analysis.roofs import roofs_of
 from app.analysis.setups import setup_of
 from app.charts.sections import chart_sections
+from app.errors import NotFoundError
 from app.fleet.devices import health_at
 from app.machines.schemas import Machine
 from app.machines.tables import MachineRow
@@ -34,6 +36,8 @@ def results_of(session: Session, row: RunRow) -> dict[str, Any]:
     return results_in(file) | {
         "health": health_at(session, row) if row.source != "reference" else None,
         "reference_id": references.like(session, file.question),
+        # Their tables would take longer than all the rest, and are seldom opened.
+        "points_wait": True,
     }
 
 
@@ -48,11 +52,22 @@ def results_in(file: RunFile) -> dict[str, Any]:
         "sweeps": sweeps,
         "findings": findings,
         "sections": chart_sections(file, findings),
+        "flag_counts": Counter(flag for point in file.points for flag in point.flags),
         "bars": _bars(findings.breakdowns),
         "bottleneck_of": by_point(findings.bottlenecks),
         "health": None,
         "reference_id": None,
+        "points_wait": False,
     }
+
+
+def point_table_of(session: Session, row: RunRow, index: int) -> dict[str, Any]:
+    file = queries.run_file(session, row)
+    for sweep in file.measured_sweeps():
+        if sweep.index == index:
+            bottlenecks = find_bottlenecks(sweep, roofs_of(file))
+            return {"sweep": sweep, "bottleneck_of": by_point(bottlenecks)}
+    raise NotFoundError(f"This run shows no points for sweep {index}.")
 
 
 def _bars(breakdowns: list[Breakdown]) -> list[list[Breakdown]]:

@@ -1,4 +1,4 @@
-// A run's page: keeps up with the run while it is live.
+// A run's page: keeps up with the run while it is live, and loads a table of points as it opens.
 
 import { drawCharts, forgetCharts, show } from "./charts.js";
 import { part, pause } from "./live.js";
@@ -35,4 +35,17 @@ async function keepUp() {
   }
 }
 
+async function loadPoints({ target }) {
+  const link = target.open && target.querySelector("a[data-points]");
+  if (!link) return;
+  const place = link.parentNode;
+  try {
+    place.innerHTML = await part(link.href);
+  } catch {
+    link.textContent = "The table did not load. Try again";
+  }
+}
+
+// A toggle does not bubble.
+results.addEventListener("toggle", loadPoints, { capture: true });
 keepUp();

@@ -66,6 +66,15 @@ def test_a_newcomer_reaches_real_gpu_charts_in_one_click(page):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+def test_a_table_of_points_loads_when_it_is_opened(page):
+    page.goto("/")
+    page.locator("li", has_text="A + B").get_by_role("link", name="answer").click()
+    sweep = page.locator("details", has=page.locator("summary small")).first
+    expect(sweep.locator("table")).to_have_count(0)
+    sweep.locator("summary").click()
+    expect(sweep.locator("table")).to_contain_text("GPU clock")
+
+
 def test_the_api_docs_work_offline(page):
     page.goto("/docs")
     page.get_by_text("Submit Run").click()

@@ -2,7 +2,7 @@
 
 from app.analysis import units
 from app.analysis.answers.facts import Facts
-from app.analysis.evidence import MeasuredSweep, curves
+from app.analysis.evidence import MeasuredSweep
 from app.analysis.peaks import rate_of, top_of, unit_of
 from app.analysis.sentences.rates import Rates
 from worker.protocol import Mode, Point
@@ -29,7 +29,7 @@ def answer(facts: Facts) -> list[str]:
 def _allocating(sweeps: list[MeasuredSweep]) -> str:
     clauses = []
     for sweep in sweeps:
-        found = curves(sweep.points)
+        found = sweep.curves
         both = (found.get((variant, "pageable"), []) for variant in ("reuse", "allocate"))
         if pairs := [pair for pair in zip(*both, strict=False) if pair[0].size == pair[1].size]:
             reuse, allocate = pairs[-1]
@@ -41,7 +41,7 @@ def _allocating(sweeps: list[MeasuredSweep]) -> str:
 
 
 def _best_rates(sweep: MeasuredSweep) -> str:
-    found = curves(sweep.points)
+    found = sweep.curves
     rates = [_rate(found[key], sweep, way) for key, way in _CONTESTANTS.items() if key in found]
     subject = f"{sweep.workload.formula} in {sweep.plan.dtype}"
     return f"{subject} reaches {units.listed(rates)}." if rates else ""

@@ -25,7 +25,8 @@ def answer(facts: Facts) -> list[str]:
     listed = facts.listed("gram")
     heats = {r.subject.mode: r.heats[0] for s in listed for r in find_races(s) if r.is_plain}
     sweeps = [*listed, *facts.ladders("gram")] if facts.gpu else listed
-    return [_verdict(heats), *(sentence for sweep in sweeps for sentence in about_sweep(sweep))]
+    details = (sentence for sweep in sweeps for sentence in about_sweep(sweep, find_races(sweep)))
+    return [_verdict(heats), *details]
 
 
 def _verdict(heats: dict[Mode, Heat]) -> str:

@@ -5,7 +5,7 @@ from itertools import permutations, takewhile
 from app.analysis import units
 from app.analysis.answers.facts import Facts
 from app.analysis.crossovers import find_crossover
-from app.analysis.evidence import MeasuredSweep, curves
+from app.analysis.evidence import MeasuredSweep
 from app.analysis.races import Heat, Race, find_duels
 from app.analysis.sentences.races import compared, outcome
 from worker.protocol import Point
@@ -45,7 +45,7 @@ def _at_the_shape(facts: Facts) -> str:
 
 
 def _flatness(sweep: MeasuredSweep) -> str:
-    curve = curves(sweep.points).get(("syrk", "resident"), [])
+    curve = sweep.curves.get(("syrk", "resident"), [])
     flat = list(takewhile(lambda point: point.seconds <= _FLAT * curve[0].seconds, curve))
     if not flat or flat[-1].flops < _FAR * flat[0].flops:
         return ""
@@ -75,7 +75,7 @@ def _crossover(duel: Race) -> str:
 
 def _tiles(sweep: MeasuredSweep) -> str:
     clauses = []
-    for (variant, _), curve in curves(sweep.points).items():
+    for (variant, _), curve in sweep.curves.items():
         pairs = [Heat(off, on) for off, on in permutations(curve, 2) if _straddle(off, on)]
         worst = min(pairs, key=lambda heat: heat.speed_up, default=None)
         if worst and worst.at_best < 1 / _WORTH_SAYING:

@@ -5,7 +5,7 @@ from itertools import groupby
 from app.analysis import units
 from app.analysis.crossovers import Crossover, crossovers_of
 from app.analysis.evidence import MeasuredSweep
-from app.analysis.races import BEST, Heat, Race, find_duels, find_races
+from app.analysis.races import BEST, Heat, Race, find_duels
 from app.analysis.reuse import Reuse, find_reuse
 from worker.protocol import Mode, Point, Shape
 
@@ -32,8 +32,7 @@ def about_narrow_dtypes(sweeps: list[MeasuredSweep]) -> list[str]:
     ]
 
 
-def about_sweep(sweep: MeasuredSweep) -> list[str]:
-    races = find_races(sweep)
+def about_sweep(sweep: MeasuredSweep, races: list[Race]) -> list[str]:
     crossovers = crossovers_of(races)
     if any(crossover.smallest < crossover.largest for crossover in crossovers):
         return [_about_crossovers(sweep, crossovers, races)]
