@@ -1,0 +1,186 @@
+"""Fills PostgreSQL with a fleet's runs: a few are stored as usual, and SQL then copies those."""
+
+import random
+import secrets
+from datetime import UTC, datetime, timedelta
+from uuid import UUID, uuid4
+
+from sqlalchemy import delete, func, select, text
+from sqlalchemy.orm import Session
+
+from app.database import Database, Table, now
+from app.fleet import digests
+from app.fleet.tables import CheckupRow, DeviceRow
+from app.machines import operations as machines
+from app.machines.tables import MachineRow
+from app.runs import changes, operations
+from app.runs.tables import AttemptRow, PointRow, RunRow
+from team.generated_runs import MODELS, Occasion, Pattern, generate, repeats_of
+from worker.protocol import Hardware
+
+GPUS_EACH = 8
+_ONE_SICK_GPU_IN = 50
+_BETWEEN_RUNS = timedelta(minutes=5)
+_CHECKED_COPIES = 5
+# Each of these is a text that a copy replaces with its own.
+_ORIGINAL = Occasion(UUID(int=0), "original", 987654, datetime(2000, 1, 1, tzinfo=UTC))
+
+
+class Fleet:
+    """Its runs go round the machines, and each round takes every machine's next GPU."""
+
+    def __init__(self, database: Database, machine_count: int) -> None:
+        self.database = database
+        self.machines = [f"node{number:03}" for number in range(machine_count)]
+        self.run_ids: list[UUID] = []
+        self._random = random.Random(0)
+
+    def fill(self, runs: int) -> None:
+        start = now() - runs * _BETWEEN_RUNS
+        plan = [self._next_run(start + turn * _BETWEEN_RUNS) for turn in range(runs)]
+        with self.database.write() as session:
+            _copy_runs(session, plan, self._add_machines(session))
+            for _, occasion in self._random.choices(plan, k=_CHECKED_COPIES):
+                _check_against_a_real_digest(session, occasion.run_id)
+        with self.database.engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql("VACUUM ANALYZE")
+
+    @property
+    def points(self) -> int:
+        with self.database.read() as session:
+            return session.scalars(select(func.count()).select_from(PointRow)).one()
+
+    def add_run(self) -> None:
+        """Stored and digested as any other run is."""
+        run = generate(*self._next_run(now()))
+        with self.database.write() as session:
+            operations.store(session, run, "measured", machines.get(session, run.machine))
+
+    def _next_run(self, at: datetime) -> tuple[Pattern, Occasion]:
+        round_, place = divmod(len(self.run_ids), len(self.machines))
+        gpu, model = round_ % GPUS_EACH, MODELS[place % len(MODELS)]
+        is_sick = (place * GPUS_EACH + gpu) % _ONE_SICK_GPU_IN == 0
+        repeat = self._random.randrange(len(repeats_of(model)))
+        self.run_ids.append(uuid4())
+        occasion = Occasion(self.run_ids[-1], self.machines[place], gpu, at.replace(microsecond=0))
+        return Pattern(model, repeat, is_sick), occasion
+
+    def _add_machines(self, session: Session) -> dict[str, int]:
+        found = [generate(Pattern(model, 0, False), _ORIGINAL).environment for model in MODELS]
+        rows = []
+        for place, name in enumerate(self.machines):
+            environment = found[place % len(MODELS)]
+            assert environment
+            assert environment.gpu
+            slots = (_ORIGINAL._replace(machine=name, gpu_index=i) for i in range(GPUS_EACH))
+            names = [{"index": slot.gpu_index, "uuid": slot.gpu_uuid} for slot in slots]
+            gpus = [environment.gpu.model_copy(update=each) for each in names]
+            hardware = Hardware(cpu=environment.cpu, gpus=gpus).model_dump()
+            tags, token_hash = [f"rack {place // 20}"], secrets.token_hex()
+            rows.append(MachineRow(name=name, hardware=hardware, tags=tags, token_hash=token_hash))
+        session.add_all(rows)
+        session.flush()
+        return {row.name: row.id for row in rows}
+
+
+def _copy_runs(session: Session, plan: list[tuple[Pattern, Occasion]], ids: dict[str, int]) -> None:
+    originals = {
+        pattern: operations.store(
+            session, generate(pattern, _ORIGINAL._replace(run_id=uuid4())), "measured", None
+        )
+        for pattern in sorted({pattern for pattern, _ in plan})
+    }
+    session.execute(
+        text("""
+            CREATE TEMPORARY TABLE plan (
+                new_number int DEFAULT nextval('runs_number_seq'),
+                new_attempt int DEFAULT nextval('attempts_id_seq'),
+                old_number int, old_attempt int, old_id uuid,
+                run_id uuid, machine_id int, machine text,
+                gpu_uuid text, gpu_index int, at timestamp
+            ) ON COMMIT DROP
+        """)
+    )
+    session.execute(
+        text("""
+            INSERT INTO plan VALUES (
+                DEFAULT, DEFAULT, :number, :attempt, :id,
+                :run_id, :machine_id, :machine, :gpu_uuid, :gpu_index, :at
+            )
+        """),
+        [
+            occasion._asdict()
+            | {"at": occasion.at.replace(tzinfo=None), "gpu_uuid": occasion.gpu_uuid}
+            | {"machine_id": ids[occasion.machine], "attempt": original.attempts[0].id}
+            | {"number": original.number, "id": original.id}
+            for pattern, occasion in plan
+            for original in [originals[pattern]]
+        ],
+    )
+    # Checking five million foreign keys one by one would take longer than all the rest.
+    session.execute(text("ANALYZE plan; SET LOCAL session_replication_role = replica"))
+    _copy_rows(session)
+    session.execute(text("SET LOCAL session_replication_role = DEFAULT"))
+    for original in originals.values():
+        changes.discard(session, original)
+    session.execute(delete(DeviceRow))
+    session.execute(text("ANALYZE runs, checkups"))
+    digests.restate(session, session.scalars(select(CheckupRow.device_key).distinct()).all())
+
+
+def _copy_rows(session: Session) -> None:
+    def copy(table: type[Table], joined_on: str, **changed: str) -> None:
+        names = table.__table__.columns.keys()
+        values = ", ".join(changed.get(name, f"old.{name}") for name in names)
+        source = f"plan JOIN {table.__tablename__} old ON {joined_on} ORDER BY new_number"
+        statement = f"INSERT INTO {table.__tablename__} ({', '.join(names)}) SELECT {values}"
+        session.connection().exec_driver_sql(f"{statement} FROM {source}")
+
+    copy(
+        RunRow,
+        "old.number = old_number",
+        number="new_number",
+        id="run_id",
+        **{name: f"plan.{name}" for name in ("machine_id", "machine", "gpu_uuid", "gpu_index")},
+        **dict.fromkeys(("submitted_at", "measured_at", "finished_at"), "at"),
+    )
+    copy(
+        AttemptRow,
+        "old.id = old_attempt",
+        id="new_attempt",
+        run_number="new_number",
+        started_at="at",
+        environment=_retold("environment"),
+    )
+    copy(PointRow, "old.attempt_id = old_attempt", attempt_id="new_attempt")
+    copy(
+        CheckupRow,
+        "old.run_number = old_number",
+        run_number="new_number",
+        device_key="CASE side WHEN 'gpu' THEN gpu_uuid ELSE 'breakeven/cpu/' || machine_id END",
+        content=_retold("content"),
+    )
+
+
+def _retold(column: str) -> str:
+    """As text, since jsonb would put the keys in another order."""
+    swaps = {
+        "old_id::text": "run_id::text",
+        f"'{_ORIGINAL.gpu_uuid}'": "gpu_uuid",
+        f"'\"index\": {_ORIGINAL.gpu_index}'": "'\"index\": ' || gpu_index",
+        f"'{_ORIGINAL.at:%Y-%m-%dT%H:%M:%S}'": "to_char(at, 'YYYY-MM-DD\"T\"HH24:MI:SS')",
+    }
+    value = f"{column}::text"
+    for old, new in swaps.items():
+        value = f"replace({value}, {old}, {new})"
+    return f"{value}::json"
+
+
+def _check_against_a_real_digest(session: Session, run_id: UUID) -> None:
+    run = session.scalars(select(RunRow).filter_by(id=run_id)).one()
+    own = select(CheckupRow.device_key, CheckupRow.content).filter_by(run_number=run.number)
+    copied = sorted(session.execute(own)), run.peaks
+    digests.digest(session, run)
+    if (sorted(session.execute(own)), run.peaks) != copied:
+        raise RuntimeError("A copied run’s checkups or peaks are not those of its own points.")
