@@ -20,6 +20,8 @@ class Service:
     wakeups: Wakeups
     is_on_loopback: bool = False
     """Only then, and while there is no account, does it need no sign-in."""
+    own_machine: str | None = None
+    """The one whose worker runs in this process."""
     # A route gets its own copy, with these two filled in for its request.
     visitor: Visitor = visitors.NOBODY
     url: str = ""

@@ -72,7 +72,9 @@ def serve(host: str, port: int, data_dir: Path | None) -> None:
     with _only_server_of(settings.data_dir), listen(host, port, settings) as listener:
         broker = settings.broker_url.get_secret_value() if settings.broker_url else _BROKER
         is_on_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
-        service = Service(settings, open_database(settings), Wakeups(broker), is_on_loopback)
+        service = Service(
+            settings, open_database(settings), Wakeups(broker), is_on_loopback, settings.machine
+        )
         hardware, url = survey(), url_of(listener)
         with service.database.write() as session:
             machine, token = enrol(session, settings.machine, hardware)

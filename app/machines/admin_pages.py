@@ -45,6 +45,8 @@ def _render(
 ) -> HTMLResponse:
     with service.database.read() as session:
         rows = [*operations.all_machines(session), *operations.retired_machines(session)]
-    machines = [Machine.of(row) for row in rows if row.token_hash]
+    machines = [
+        Machine.of(row) for row in rows if row.token_hash and row.name != service.own_machine
+    ]
     shown = {"machines": machines, "ticket": ticket, "typed": typed, "error": error}
     return render("accounts/machines.html", 422 if error else 200, **shown)

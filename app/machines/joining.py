@@ -25,6 +25,7 @@ class Ticket(BaseModel):
 
 
 def admit(service: Service, wanted: NewMachine) -> Ticket:
+    _check_is_another(service, wanted.name)
     with service.database.write() as session:
         known = operations.named(session, wanted.name)
         if known and known.token_hash and not wanted.replace:
@@ -37,9 +38,15 @@ def admit(service: Service, wanted: NewMachine) -> Ticket:
 
 def revoke(service: Service, name: str) -> None:
     """Its results stay. Its runs could never end, so they are cancelled."""
+    _check_is_another(service, name)
     with service.database.write() as session:
         machine = operations.get(session, name)
         session.refresh(machine, with_for_update=True)
         machine.token_hash = machine.last_seen_at = None
         cancel_runs(session, machine)
         adopted.restate(session, machine)
+
+
+def _check_is_another(service: Service, name: str) -> None:
+    if name.lower() == (service.own_machine or "").lower():
+        raise FieldError("name", f"{name} is where the service runs, and its worker is part of it.")
