@@ -27,6 +27,17 @@ def as_address(text: str) -> str:
     return parts.geturl()
 
 
+def _verified(broker: SecretStr) -> SecretStr:
+    """Left to itself, Celery accepts any certificate."""
+    url = broker.get_secret_value()
+    if url.startswith("rediss://") and "ssl_cert_reqs=" not in url:
+        url += f"{'&' if '?' in url else '?'}ssl_cert_reqs=required"
+    return SecretStr(url)
+
+
+_Broker = Annotated[SecretStr, AfterValidator(_verified)]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BREAKEVEN_", env_ignore_empty=True)
 
@@ -38,8 +49,8 @@ class Settings(BaseSettings):
     url: Annotated[str, AfterValidator(as_address)] | None = None
     token: SecretStr | None = None
     machine_token: SecretStr | None = None
-    broker_url: SecretStr | None = None
-    worker_broker_url: SecretStr | None = None
+    broker_url: _Broker | None = None
+    worker_broker_url: _Broker | None = None
     alive_file: Path | None = None
     public_viewing: bool = False
     max_queued_runs: int = Field(default=2000, ge=1)

@@ -40,6 +40,7 @@ class Remote:
             timeout=_TIMEOUT_SECONDS,
             # A proxy from the environment cannot reach loopback, and must not see the token.
             trust_env=False,
+            verify=httpx2.create_ssl_context(),  # This still heeds SSL_CERT_FILE.
         )
 
     def call(self, answer: type[Answer], method: str, path: str, **more: Any) -> Answer:

@@ -1,0 +1,21 @@
+import pytest
+
+from app.settings import Settings, as_address
+
+
+def test_a_brokers_certificate_is_checked_unless_its_address_says_otherwise():
+    for given, added in (("rediss://r", "?ssl_cert_reqs=required"), ("redis://r", "")):
+        assert (
+            Settings(worker_broker_url=given).worker_broker_url.get_secret_value() == given + added
+        )
+
+
+@pytest.mark.parametrize("typed", ["host:81", " http://host:81/ ", "HTTP://host:81/api/v1/"])
+def test_a_services_address_is_read_as_people_type_it(typed):
+    assert as_address(typed) == "http://host:81"
+
+
+@pytest.mark.parametrize("typed", ["ftp://host", "http://host/under", "http://", "host:port"])
+def test_another_address_is_refused(typed):
+    with pytest.raises(ValueError, match=r"address|Port"):
+        as_address(typed)
