@@ -1,6 +1,7 @@
 """Keeps what the fleet needs of each run that has ended: its peaks, and its checkups."""
 
 from collections.abc import Iterable
+from datetime import UTC
 from typing import get_args
 from uuid import uuid4
 
@@ -42,7 +43,7 @@ def checkups_of(file: RunFile, peaks: list[Peak]) -> list[Checkup]:
         return []
     occasion = Occasion(
         run_id=file.id,
-        measured_at=file.measured_at,
+        measured_at=file.measured_at.astimezone(UTC),
         is_whole=file.is_checkup and file.status == "succeeded",
         failure=file.error if file.is_checkup and file.status == "failed" else None,
     )

@@ -1,5 +1,7 @@
 """The fleet and its machines, over HTTP."""
 
+from datetime import timedelta, timezone
+
 import pytest
 from sqlalchemy import update
 
@@ -187,3 +189,11 @@ def test_only_an_ended_run_can_be_deleted_and_only_a_checkup_be_normal(client):
     client.post(f"{path}/cancel")
     assert (client.delete(path).status_code, client.get(path).status_code) == (204, 404)
     assert names(client) == ["bench"]
+
+
+def test_a_time_from_another_zone_is_shown_in_utc(client):
+    run = recording(machine="far", days=1)
+    in_utc = f"{run.measured_at:%Y-%m-%d %H:%M:%S}"
+    run.measured_at = run.measured_at.astimezone(timezone(timedelta(hours=9)))
+    send(client, run)
+    assert in_utc in client.get("/machines/far").text
