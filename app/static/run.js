@@ -35,9 +35,7 @@ async function keepUp() {
   }
 }
 
-async function loadPoints({ target }) {
-  const link = target.open && target.querySelector("a[data-points]");
-  if (!link) return;
+async function loadPoints(link) {
   const place = link.parentNode;
   try {
     place.innerHTML = await part(link.href);
@@ -46,6 +44,15 @@ async function loadPoints({ target }) {
   }
 }
 
+const loadOpenPoints = () => results.querySelectorAll("details[open] a[data-points]").forEach(loadPoints);
+
 // A toggle does not bubble.
-results.addEventListener("toggle", loadPoints, { capture: true });
+results.addEventListener("toggle", loadOpenPoints, { capture: true });
+results.addEventListener("click", (event) => {
+  if (!event.target.matches("a[data-points]")) return;
+  event.preventDefault();
+  loadPoints(event.target);
+});
+// One may have been opened while the charts' library was still loading.
+loadOpenPoints();
 keepUp();
