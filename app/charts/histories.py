@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import get_args
 
 from app.analysis import units
@@ -19,6 +20,9 @@ _NOTE = (
 _GREY = "#8894a0"
 # Marks closer than this share of the axis would overlap.
 _ROOM_FOR_A_NUMBER = 0.04
+# A run's time is written in each of its nine or so figures.
+_remembered = lru_cache(maxsize=4096)
+_moment = _remembered(units.moment)
 
 
 def history_sections(pasts: Sequence[Past], changes: Sequence[Change]) -> list[Section]:
@@ -84,8 +88,8 @@ def _line(number: int, name: str, figures: list[Figure]) -> Json:
 
 
 def _hover(name: str, figure: Figure) -> str:
-    lines = [name, units.moment(figure.measured_at), units.rate(figure.value, figure.unit)]
-    return "<br>".join(map(parts.text, [*lines, *(DOUBTS[d].label for d in figure.doubts)]))
+    lines = [parts.text(name), _moment(figure.measured_at), units.rate(figure.value, figure.unit)]
+    return "<br>".join([*lines, *(parts.text(DOUBTS[d].label) for d in figure.doubts)])
 
 
 def _marks(changes: Sequence[Change], room: timedelta) -> Json:
@@ -116,5 +120,6 @@ def _marks(changes: Sequence[Change], room: timedelta) -> Json:
     }
 
 
+@_remembered
 def _at(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M:%S}"

@@ -99,8 +99,15 @@ def _read(session: Session, keys: list[str]) -> Iterator[Known]:
     for start in range(0, len(keys), _READ_AT_ONCE):
         some = statement.where(DeviceRow.key.in_(keys[start : start + _READ_AT_ONCE]))
         for key, revision, machine_id, machine, source, text in session.execute(some):
-            standing = Standing.model_validate_json(text)
-            yield Known(key, revision, machine_id, machine, source, standing)
+            yield Known(key, revision, machine_id, machine, source, _parse(text))
+
+
+def _parse(text: str) -> Standing:
+    standing = Standing.model_validate_json(text)
+    # Its figures are nearly always those of its latest checkup, and need not be held twice.
+    if list(standing.figures.items()) == list(standing.latest.figures.items()):
+        standing.figures = standing.latest.figures
+    return standing
 
 
 def _norms(known: Iterable[Known]) -> ModelNorms:

@@ -24,15 +24,22 @@ class Entry(NamedTuple):
 
 
 def of_device(session: Session, key: str) -> list[Entry]:
+    return of_devices(session, [key])[key]
+
+
+def of_devices(session: Session, keys: Sequence[str]) -> dict[str, list[Entry]]:
     """Oldest first, by when they were measured and not by when they arrived."""
     of_the_run = RunRow.machine_id, RunRow.machine, RunRow.source, RunRow.is_new_normal
     rows = session.execute(
-        select(cast(CheckupRow.content, Text), *of_the_run)
+        select(CheckupRow.device_key, cast(CheckupRow.content, Text), *of_the_run)
         .join(RunRow)
-        .where(CheckupRow.device_key == key, RunRow.digest_version == DIGEST_VERSION)
+        .where(CheckupRow.device_key.in_(keys), RunRow.digest_version == DIGEST_VERSION)
         .order_by(RunRow.measured_at, RunRow.number)
     )
-    return [Entry._make((Checkup.model_validate_json(content), *rest)) for content, *rest in rows]
+    found: dict[str, list[Entry]] = {key: [] for key in keys}
+    for key, content, *rest in rows:
+        found[key].append(Entry._make((Checkup.model_validate_json(content), *rest)))
+    return found
 
 
 def standing_after(history: Sequence[Entry]) -> Standing:

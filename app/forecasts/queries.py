@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import and_, case, select
-from sqlalchemy.orm import Session, defer
+from sqlalchemy.orm import Session
 
 from app.analysis.forecasts.problem import Problem
 from app.analysis.forecasts.records import Record
@@ -47,7 +47,7 @@ def all_hosts(session: Session) -> list[Host]:
             )
     # A reference question may have been recorded on another host, so only suites count.
     recorded = select(RunRow).where(RunRow.source == "reference", RunRow.suite.is_not(None))
-    recorded = recorded.options(defer(RunRow.sweeps), defer(RunRow.workloads))
+    recorded = recorded.options(*queries.WITHOUT_PLANS)
     for run in session.scalars(recorded.order_by(RunRow.machine)):
         if found := Run.of(run, None).environment:
             gpus = [found.gpu] if found.gpu else []

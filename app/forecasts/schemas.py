@@ -38,7 +38,7 @@ class ForecastRequest(BaseModel):
 
 
 class ForecastPaging(Paging):
-    # Each item is fitted to its own runs, which takes 30 to 100 ms.
+    # Each item is fitted to its own runs, which takes tens of milliseconds or more.
     limit: int = Field(default=4, ge=1, le=100)
 
 

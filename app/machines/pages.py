@@ -50,11 +50,8 @@ def _render(service: Service, name: str, typed: str = "", error: str = "") -> HT
     with service.database.read() as session:
         row = operations.get(session, name)
         own = devices.of_machine(session, row)
-        pasts = [
-            Past(device, entries[-_CHARTED_RUNS:])
-            for device in own
-            if (entries := histories.of_device(session, device.key))
-        ]
+        entries = histories.of_devices(session, [device.key for device in own])
+        pasts = [Past(d, entries[d.key][-_CHARTED_RUNS:]) for d in own if entries[d.key]]
         changes = changes_in(pasts)
         return render(
             "machine.html",

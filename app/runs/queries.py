@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic_core import from_json
 from sqlalchemy import JSON, Select, Text, cast, func, select, true
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from app.errors import FieldError, NotFoundError
 from app.machines.operations import named
@@ -18,6 +18,8 @@ from app.runs.tables import PointRow, RunRow
 from worker.protocol import Point
 from worker.workloads import WORKLOADS
 
+# These are most of a run's row, and no list shows them.
+WITHOUT_PLANS = defer(RunRow.sweeps), defer(RunRow.workloads)
 _COLUMNS = {
     "id",
     "status",
@@ -67,7 +69,7 @@ def runs_in(session: Session, query: RunFilter, *, references: bool) -> Select[R
 
 def list_runs(session: Session, query: RunFilter, *, references: bool = True) -> Page[Run]:
     """Newest first."""
-    statement = runs_in(session, query, references=references)
+    statement = runs_in(session, query, references=references).options(*WITHOUT_PLANS)
     if query.cursor is not None:
         statement = statement.where(RunRow.number < query.cursor)
     rows = session.scalars(statement.order_by(RunRow.number.desc()).limit(query.limit + 1)).all()
