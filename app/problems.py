@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import IntegrityError, OperationalError
 from starlette.exceptions import HTTPException
 
 from app.errors import FieldError, RequestError, field_errors
@@ -94,6 +94,11 @@ def install(app: FastAPI) -> None:
         return respond(request, error.status_code, error.detail, headers=error.headers)
 
     app.exception_handler(OperationalError)(database_is_away)
+
+    @app.exception_handler(IntegrityError)
+    def raced(request: Request, error: IntegrityError) -> Response:
+        log.warning("A change clashed with another: %s", error.orig)
+        return respond(request, 409, "Another request changed the same thing just then.")
 
     @app.exception_handler(Exception)
     def unexpected(request: Request, error: Exception) -> Response:

@@ -28,8 +28,11 @@ def as_address(text: str) -> str:
 
 
 def _verified(broker: SecretStr) -> SecretStr:
-    """Left to itself, Celery accepts any certificate."""
     url = broker.get_secret_value()
+    parts = urlsplit(url)
+    if "@" in parts.path + parts.query + parts.fragment:
+        raise ValueError("Percent-encode any /, ? or # in its password.")
+    # Left to itself, Celery accepts any certificate.
     if url.startswith("rediss://") and "ssl_cert_reqs=" not in url:
         url += f"{'&' if '?' in url else '?'}ssl_cert_reqs=required"
     return SecretStr(url)

@@ -16,5 +16,5 @@ def invite_person(service: CurrentService, wanted: NewPerson) -> Invitation:
 
 
 def invitation_for(service: Service, name: str, role: str, token: str) -> Invitation:
-    # In the query, which no log holds.
+    # In the query, which our log leaves out.
     return Invitation(name=name, role=role, link=f"{service.url}/invitation?token={token}")

@@ -1,5 +1,6 @@
 """Finds out who is asking and turns away those who may not, before any body is read."""
 
+import re
 from typing import NoReturn
 from urllib.parse import quote, urlencode
 
@@ -83,11 +84,16 @@ def _lacks(need: Need) -> bool:
 
 def _owner(request: Request) -> Visitor:
     # A proxy on this machine would open a service with no sign-in to everyone.
-    if any(header.startswith(_OF_A_PROXY) for header in request.headers):
+    is_forwarded = any(header.startswith(_OF_A_PROXY) for header in request.headers)
+    if is_forwarded or not _is_loopback(request.url.hostname or ""):
         raise ForbiddenError(
             f"This request came through a proxy, so it must sign in. {NO_ACCOUNT_YET}"
         )
     return OWNER
+
+
+def _is_loopback(host: str) -> bool:
+    return host in ("localhost", "::1") or bool(re.fullmatch(r"127(\.\d+){3}", host))
 
 
 def _check_own_page(request: Request) -> None:

@@ -9,7 +9,6 @@ from app.accounts import people, signing_in, tokens
 from app.accounts.passwords import hash_password
 from app.accounts.schemas import NewToken
 from app.accounts.sign_in_pages import Typed, address_of, signed_in
-from app.accounts.tables import PersonRow
 from app.errors import FieldError, RequestError, parse
 from app.service import CurrentService, Service
 from app.templating import render
@@ -46,16 +45,15 @@ def revoke_token(service: CurrentService, token_id: RowId) -> RedirectResponse:
 def change_password(
     service: CurrentService, request: Request, old: Typed = "", password: Typed = ""
 ) -> Response:
+    name, address = service.visitor.name or "", address_of(request)
     try:
-        signing_in.check(service.database, service.visitor.name or "", old, address_of(request))
         password_hash = hash_password(password)
+        with signing_in.checked(service.database, name, old, address) as (session, person):
+            people.set_password(session, person, password_hash)
+            return signed_in(service, session, person, "/account?changed=true")
     except RequestError as error:
         why = "The present password is wrong." if error.status == 401 else str(error)
         return _render(service, error=why.removeprefix("password: "))
-    with service.database.write() as session:
-        person = session.get_one(PersonRow, _own_id(service))
-        people.set_password(session, person, password_hash)
-        return signed_in(service, session, person, "/account?changed=true")
 
 
 def _own_id(service: Service) -> int:

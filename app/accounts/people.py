@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts import tokens
 from app.accounts.schemas import NewPerson
-from app.accounts.tables import PersonRow
+from app.accounts.tables import GuessRow, PersonRow
 from app.accounts.visitors import Role, Visitor
 from app.errors import ConflictError, FieldError, NotFoundError
+from app.tokens import hash_of
+
+_HAS_A_PASSWORD = PersonRow.password_hash.is_not(None)
 
 
 def anyone_can_sign_in(session: Session) -> bool:
-    with_a_password = select(PersonRow.id).where(PersonRow.password_hash.is_not(None))
-    return session.scalar(with_a_password.limit(1)) is not None
+    return session.scalar(select(PersonRow.id).where(_HAS_A_PASSWORD).limit(1)) is not None
 
 
 def everyone(session: Session) -> Sequence[PersonRow]:
@@ -31,6 +33,7 @@ def make_admin(session: Session, name: str, password_hash: str) -> PersonRow:
     person.role = "admin"
     session.add(person)
     session.flush()
+    tokens.revoke(session, person.id)
     set_password(session, person, password_hash)
     return person
 
@@ -40,6 +43,7 @@ def set_password(session: Session, person: PersonRow, password_hash: str) -> Non
     person.password_hash = password_hash
     for kind in ("session", "invitation"):
         tokens.revoke(session, person.id, kind=kind)
+    session.execute(delete(GuessRow).filter_by(name_hash=hash_of(person.name)))
 
 
 def invite(session: Session, admin: Visitor, wanted: NewPerson) -> str:
@@ -71,9 +75,10 @@ def remove(session: Session, admin: Visitor, person_id: int) -> None:
 
 def _another(session: Session, admin: Visitor, person_id: int) -> PersonRow:
     """No admin can change their own account here, so one always remains."""
-    admins = select(PersonRow.id).filter_by(role="admin").order_by(PersonRow.id).with_for_update()
+    admins = select(PersonRow.id).filter_by(role="admin").where(_HAS_A_PASSWORD)
+    admins = admins.order_by(PersonRow.id).with_for_update()
     if person_id == admin.person_id or admin.person_id not in session.scalars(admins).all():
         raise ConflictError("Ask another admin to change your own account.")
-    if person := session.get(PersonRow, person_id):
+    if person := session.get(PersonRow, person_id, with_for_update=True):
         return person
     raise NotFoundError("There is no such person.")

@@ -36,15 +36,13 @@ def sign_in(
     password: Typed = "",
     then: Typed = "/",
 ) -> Response:
+    # Anything but a plain path could lead to another site.
+    then = then if re.fullmatch(r"/(?![/\\])\S*", then) else "/"
     try:
-        person = signing_in.check(service.database, name, password, address_of(request))
+        with signing_in.checked(service.database, name, password, address_of(request)) as found:
+            return signed_in(service, *found, then)
     except (UnauthorizedError, TooManyError) as error:
         return _sign_in_page(service, then, name, str(error), error.status)
-    with service.database.write() as session:
-        # Anything but a plain path could lead to another site.
-        return signed_in(
-            service, session, person, then if re.fullmatch(r"/(?![/\\])\S*", then) else "/"
-        )
 
 
 @router.post("/sign-out")

@@ -1,5 +1,7 @@
 """Checks a password, slowly enough that guessing does not pay."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from sqlalchemy import delete, select
@@ -12,12 +14,17 @@ from app.database import Database, now
 from app.errors import TooManyError, UnauthorizedError
 from app.tokens import hash_of
 
+_WRONG = "The name or the password is wrong."
 _MINUTES = 15
 # The first is low and the last high, so that a stranger cannot easily lock someone out.
 _AT_A_NAME_FROM_AN_ADDRESS, _FROM_AN_ADDRESS, _AT_A_NAME = 5, 30, 100
 
 
-def check(database: Database, name: str, password: str, address: str) -> PersonRow:
+@contextmanager
+def checked(
+    database: Database, name: str, password: str, address: str
+) -> Iterator[tuple[Session, PersonRow]]:
+    """Gives a transaction in which that is still the person's password."""
     name = name.strip().lower()
     guess = {"name_hash": hash_of(name), "address": address}
     # Counted before it is checked, so that guesses made at once count too.
@@ -30,11 +37,16 @@ def check(database: Database, name: str, password: str, address: str) -> PersonR
             session.execute(delete(GuessRow).filter_by(id=own.id))
     if is_throttled:
         raise TooManyError(f"That was too many tries. Wait {_MINUTES} minutes.")
-    if not (is_right(password, person.password_hash if person else None) and person):
-        raise UnauthorizedError("The name or the password is wrong.")
+    stored = person.password_hash if person else None
+    if not is_right(password, stored):
+        raise UnauthorizedError(_WRONG)
     with database.write() as session:
+        # An admin may have reset it during the slow check.
+        unchanged = select(PersonRow).filter_by(name=name, password_hash=stored)
+        if not (person := session.scalar(unchanged.with_for_update())):
+            raise UnauthorizedError(_WRONG)
         session.execute(delete(GuessRow).filter_by(**guess))
-    return person
+        yield session, person
 
 
 def _are_too_many(session: Session, own: GuessRow) -> bool:

@@ -50,12 +50,16 @@ class Remote:
             raise UnreachableError(
                 f"No service answers at {self.url} ({error}). Start breakeven up, or give --url."
             ) from None
+        is_ours = response.headers.get("content-type") == "application/problem+json"
+        why = (
+            response.json()["detail"] if is_ours else f"{self.url} answered {response.status_code}."
+        )
         if response.is_server_error:
-            raise UnreachableError(f"The service at {self.url} answered {response.status_code}.")
+            raise UnreachableError(why)
         if response.status_code == 401:
-            raise CommandError("Set BREAKEVEN_TOKEN to a live API token, from your account's page.")
-        if response.headers.get("content-type") == "application/problem+json":
-            raise RefusedError(response.json()["detail"])
+            raise CommandError(f"{why}\nThis command sends the token in BREAKEVEN_TOKEN.")
+        if is_ours:
+            raise RefusedError(why)
         try:
             return answer.model_validate_json(response.content)
         except ValidationError:

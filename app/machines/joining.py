@@ -28,6 +28,8 @@ def admit(service: Service, wanted: NewMachine) -> Ticket:
     _check_is_another(service, wanted.name)
     with service.database.write() as session:
         known = operations.named(session, wanted.name)
+        if known:
+            session.refresh(known, with_for_update=True)
         if known and known.token_hash and not wanted.replace:
             raise FieldError("name", f"{known.name} already has a token. Replace it if it is lost.")
         machine, token = operations.enrol(session, wanted.name, None)

@@ -57,8 +57,10 @@ def working_machines(session: Session) -> list[MachineRow]:
     return [machine for machine in all_machines(session) if machine.token_hash and machine.hardware]
 
 
-def choose(session: Session, name: str | None) -> tuple[MachineRow, Hardware]:
-    """A machine that can take a run."""
+def choose(
+    session: Session, name: str | None, *, hold: bool = False
+) -> tuple[MachineRow, Hardware]:
+    """A machine that can take a run. Held, it cannot be retired or revoked meanwhile."""
     machine = named(session, name) if name else None
     if not machine:
         choices = working_machines(session)
@@ -69,6 +71,8 @@ def choose(session: Session, name: str | None) -> tuple[MachineRow, Hardware]:
             names = ", ".join(choice.name for choice in choices)
             raise FieldError("machine", f"{problem} Choose from {names}.")
         [machine] = choices
+    if hold:
+        session.refresh(machine, with_for_update={"read": True, "key_share": True})
     if machine.state == "retired":
         raise FieldError("machine", f"{machine.name} is retired. Bring it back on its page.")
     if not machine.token_hash:

@@ -18,6 +18,7 @@ router = APIRouter(tags=["service"], responses=problems.DOCUMENTED)
 log = logging.getLogger(__name__)
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 def health(service: CurrentService) -> dict[str, str]:
     """Answers 200 once the service can serve, which it can without its broker."""
@@ -25,6 +26,7 @@ def health(service: CurrentService) -> dict[str, str]:
     return {"status": "ok"}
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz")
 def readiness(service: CurrentService) -> dict[str, str]:
     """Answers 503, and names the part, if the database or the broker fails."""

@@ -18,9 +18,8 @@ class RequestLog:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.perf_counter()
 
-        async def send_and_log(message: Message) -> None:
-            status = message.get("status")
-            if status and (status >= 400 or not scope["path"].endswith(_ROUTINE)):
+        def note(status: int) -> None:
+            if status >= 400 or not scope["path"].endswith(_ROUTINE):
                 # Never the query, where an invitation's token is.
                 facts = {
                     "method": scope["method"],
@@ -31,6 +30,15 @@ class RequestLog:
                     "address": (scope.get("client") or [None])[0],
                 }
                 log.info("request", extra=facts)
+
+        async def send_and_log(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                note(message["status"])
             await send(message)
 
-        await self._app(scope, receive, send_and_log)
+        try:
+            await self._app(scope, receive, send_and_log)
+        except Exception:
+            if scope["type"] == "http":
+                note(500)  # Its answer is sent from further out.
+            raise

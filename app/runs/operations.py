@@ -84,7 +84,7 @@ def enqueue(
     **marks: object,
 ) -> RunRow:
     """The marks are more of its columns, such as its batch."""
-    machine, hardware = machines.choose(session, request.machine)
+    machine, hardware = machines.choose(session, request.machine, hold=True)
     plan = plan_for(hardware)
     quotas.check_length(service, plan)
     row = RunRow(

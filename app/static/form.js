@@ -19,7 +19,7 @@ async function preview() {
   const body = new URLSearchParams(new FormData(form));
   const request = (latest = fetch("/runs/new/preview", { method: "POST", body }));
   const response = await request;
-  if (!response.ok) return;
+  if (!response.ok || response.redirected) return;
   const { estimate, errors, echoes } = await response.json();
   if (request !== latest) return;
 

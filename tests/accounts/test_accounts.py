@@ -3,12 +3,16 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from fastapi.testclient import TestClient
 from sqlalchemy import select, update
 from typer.testing import CliRunner
 
+from app.accounts import people, signing_in
+from app.accounts.passwords import hash_password
 from app.accounts.tables import GuessRow, PersonRow, TokenRow
 from app.cli.main import cli
 from app.database import Table, now
+from app.main import create_app
 from tests.support import NO_GPU, TINY, on_both_databases
 from tests.team import PASSWORD
 
@@ -200,3 +204,25 @@ def test_pages_forbid_scripts_that_are_not_our_files(admin):
     policy = admin.get("/").headers["content-security-policy"]
     assert policy.startswith("default-src 'self';")
     assert "script-src" not in policy
+
+
+def test_loopback_under_a_public_name_needs_a_sign_in(service):
+    service.settings.url = "https://gpus.example.org"
+    assert TestClient(create_app(service), service.settings.url).get("/").status_code == 403
+
+
+def test_a_reset_stops_a_sign_in_that_is_under_way(admin, invite, browser, service, monkeypatch):
+    def reset_meanwhile(password, stored):
+        admin.post(f"/admin/people/{id_of(service, 'max')}/reset")
+        return True
+
+    invite("max", "member")
+    monkeypatch.setattr(signing_in, "is_right", reset_meanwhile)
+    assert sign_in(browser(), "max").status_code == 401
+
+
+def test_the_admin_command_lets_someone_in_who_guessed_too_often(admin, browser, service):
+    assert [sign_in(browser(), password="forgotten").status_code for _ in range(6)][-1] == 429
+    with service.database.write() as session:
+        people.make_admin(session, "ada", hash_password(PASSWORD))
+    assert (sign_in(browser()).status_code, is_in(admin)) == (303, False)

@@ -28,7 +28,7 @@ A_VIEWER_MAY_SEND = {
 def routes(app):
     for route in iter_route_contexts(app.routes):
         # A mount has no methods.
-        for method in sorted((route.methods or {"GET"}) - {"HEAD"}):
+        for method in sorted({m.replace("HEAD", "GET") for m in route.methods or {"GET"}}):
             yield method, route.path if route.methods else f"{route.path}/x"
 
 
