@@ -5,7 +5,6 @@ same noise. It takes about five minutes and 4 GB of disk.
 """
 
 import argparse
-import importlib
 import random
 import statistics
 import sys
@@ -15,10 +14,14 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).parents[1]))
+
 import httpx2
 import psutil
 from team.generated_fleet import GPUS_EACH, Fleet
 from team.scale_requests import Ask, Reader
+
+from tests.team import Postgres, Team
 
 MOST_SECONDS, MOST_GROWTH, MOST_BYTES = 0.2, 1.5, 300e6
 PAGES: dict[str, Ask] = {
@@ -26,13 +29,13 @@ PAGES: dict[str, Ask] = {
     "Run": Reader.run_page,
     "Compare two runs": Reader.comparison,
     "History of a machine": Reader.history,
-    "Forecast page, of 4 GPUs": Reader.forecast_page,
-    "Forecast route, 4 GPUs": Reader.forecast_route,
+    "Forecast page, a machine of 8 GPUs": Reader.forecast_page,
+    "Forecast route, the same": Reader.forecast_route,
 }
 # These read the standings that the web process keeps, which a new run puts out of date.
 AFTER_A_RUN = ("Fleet", "Run", "History of a machine")
 WITHOUT_TARGET: dict[str, Ask] = {
-    "Forecast route, all 8 GPUs at once": partial(Reader.forecast_route, limit=GPUS_EACH),
+    "Forecast route, 1 GPU": partial(Reader.forecast_route, limit=1),
     "Run of `standard`, 4,400 points": Reader.standard_run_page,
     "Forecast page from `standard`, 1 GPU": Reader.standard_forecast_page,
 }
@@ -45,20 +48,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--machines", type=int, default=200)
     parser.add_argument("--runs", type=int, default=10_000)
-    parser.add_argument("--requests", type=int, default=60, help="for each page and size")
+    parser.add_argument("--requests", type=int, default=40, help="for each page and size")
     options = parser.parse_args()
     if options.machines < 1 or options.runs < 20 or options.requests < 6:
         parser.error("it needs at least 1 machine, 20 runs and 6 requests")
     sizes = options.runs // 10, options.runs
-    sys.path.append(str(Path(__file__).parents[1]))
-    parts = importlib.import_module("tests.team")  # By name, since tests have no types.
     with ExitStack() as stack:
-        postgres, readers, webs = stack.enter_context(parts.Postgres()), [], []
+        postgres, readers, webs = stack.enter_context(Postgres()), [], []
         for runs in sizes:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            team = parts.Team(
-                folder, postgres.new_database(), public_viewing=True, show_references=True
-            )
+            team = Team(folder, postgres.new_database(), public_viewing=True, show_references=True)
             team.database.migrate()
             fleet = Fleet(team.database, options.machines)
             fleet.fill(runs)

@@ -1,5 +1,6 @@
 """What `up` and `web` share: the socket, the server's settings and the greeting."""
 
+import gc
 import socket
 
 import uvicorn
@@ -34,6 +35,8 @@ def url_of(listener: socket.socket) -> str:
 
 
 def configure(service: Service) -> uvicorn.Config:
+    # By default the collector would walk a large fleet's standings every few requests, for 150 ms.
+    gc.set_threshold(50_000)
     return uvicorn.Config(
         create_app(service),
         log_config=None,

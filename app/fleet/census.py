@@ -3,7 +3,6 @@
 Reading and judging a large fleet takes a second, and a run changes only two of its standings.
 """
 
-import gc
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -21,9 +20,6 @@ from app.fleet.tables import DeviceRow
 from app.machines.tables import MachineRow
 
 _READ_AT_ONCE = 200
-
-# By default the collector would walk all these standings every few requests, for 150 ms or more.
-gc.set_threshold(50_000)
 
 
 @dataclass

@@ -39,7 +39,7 @@ class ForecastRequest(BaseModel):
 
 class ForecastPaging(Paging):
     # Each item is fitted to its own runs, which takes tens of milliseconds or more.
-    limit: int = Field(default=4, ge=1, le=100)
+    limit: int = Field(default=12, ge=1, le=100)
 
 
 class _Subject(BaseModel):

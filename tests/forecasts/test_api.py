@@ -87,22 +87,22 @@ def test_pages_hold_each_gpu_once_and_a_machine_can_be_chosen(client, join):
     def places(items):
         return [(item["machine"], item["gpu_index"]) for item in items]
 
-    join("node", with_gpus(7))
+    join("node", with_gpus(15))
     first = client.post("/api/v1/forecasts", json=GRAM).json()
     last = client.post(f"/api/v1/forecasts?cursor={first['next_cursor']}", json=GRAM).json()
-    gpus = [("node", index) for index in range(7)]
+    gpus = [("node", index) for index in range(15)]
     assert places(first["items"] + last["items"]) == [("bench", None), *gpus]
     assert last["next_cursor"] is None
-    assert places(forecasts(client, machine="Node", cpu_of="bench")) == gpus[:4]
+    assert places(forecasts(client, machine="Node", cpu_of="bench")) == gpus[:12]
 
 
 def test_the_pages_links_and_buttons_keep_its_machine_and_its_place(client, join):
-    join("node", with_gpus(6))
-    assert "machine=node&amp;cursor=4" in client.get("/forecasts?machine=node").text
-    page = client.get("/forecasts?machine=node&cursor=4").text
-    assert ("GPU 5," in page, "GPU 3," in page, ">Next<" in page) == (True, False, False)
-    form = {"machine": "node", "cursor": 4, "on": "node", "gpu": "GPU-5abc"}
-    assert "machine=node&cursor=4&run=" in str(client.post("/forecasts/measure", data=form).url)
+    join("node", with_gpus(14))
+    assert "machine=node&amp;cursor=12" in client.get("/forecasts?machine=node").text
+    page = client.get("/forecasts?machine=node&cursor=12").text
+    assert ("GPU 13," in page, "GPU 11," in page, ">Next<" in page) == (True, False, False)
+    form = {"machine": "node", "cursor": 12, "on": "node", "gpu": "GPU-13abc"}
+    assert "machine=node&cursor=12&run=" in str(client.post("/forecasts/measure", data=form).url)
 
 
 @pytest.mark.parametrize(
