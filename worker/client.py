@@ -42,6 +42,7 @@ class Client:
             timeout=10,
             # A proxy from the environment cannot reach loopback, and must not see the token.
             trust_env=False,
+            verify=httpx2.create_ssl_context(),  # This still heeds SSL_CERT_FILE.
         )
 
     def heartbeat(self, hardware: Hardware) -> Welcome:

@@ -4,6 +4,7 @@ With the arguments `survey`, `diagnose` or `describe FILE SIZE` it describes the
 software or a user's function instead, so that no other process ever loads CUDA or that user's code.
 """
 
+import ctypes
 import faulthandler
 import os
 import signal
@@ -24,6 +25,7 @@ from worker.user.errors import in_words
 from worker.user.file import UserFile
 from worker.user.workload import describe
 
+_PR_SET_PDEATHSIG = 1
 _WAITING = Event(
     progress=Progress(activity="Waiting for another measurement on this host"), waiting=True
 )
@@ -57,6 +59,9 @@ def main() -> int:
         return 0
 
     job = Job.model_validate_json(sys.stdin.buffer.readline())
+    if sys.platform == "linux":
+        # The thread below cannot act if this process is stopped, or stuck with the GIL held.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         take_turn(job.lock_file, on_wait=lambda: tell(_WAITING))
