@@ -130,7 +130,9 @@ class Measurement:
     def __exit__(self, *exception: object) -> None:
         self._process.kill()
         # One that is stuck in the driver cannot die, and its run must end all the same.
-        self._reader.join(_DYING_SECONDS)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_DYING_SECONDS)
+            self._reader.join(_DYING_SECONDS)
 
     def wait(self, seconds: float) -> bool:
         """Whether it has ended. If it failed, `error` then says why."""

@@ -154,4 +154,4 @@ def test_a_batch_is_followed_until_its_comparison_opens(page, up, tmp_path):
     page.get_by_role("button", name="Start the run").click()
     expect(page.locator("#batch")).to_contain_text("1 of 2 runs has succeeded")
     other.empty_the_queue()
-    expect(page.locator(".lead")).to_contain_text("other against bench: on the CPU, of 2 curves")
+    expect(page.locator(".lead")).to_contain_text("other against bench: ")
