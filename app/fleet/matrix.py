@@ -61,8 +61,9 @@ def _value(row: Row, column: str) -> Any:
         case "name":
             return _natural(row.processor.name)
         case "health":
-            # A CPU gets no verdict, so it needs no attention.
-            return _WORST_FIRST.index(row.verdict) if row.processor.side == "gpu" else None
+            # CPUs, and GPUs that were never measured, would bury the rows that have figures.
+            is_judged = row.processor.side == "gpu" and (row.latest or row.verdict == "unhealthy")
+            return _WORST_FIRST.index(row.verdict) if is_judged else None
         case "measured_at":
             return row.latest and row.latest.measured_at
         case "crossover":

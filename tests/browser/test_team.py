@@ -155,3 +155,7 @@ def test_a_batch_is_followed_until_its_comparison_opens(page, up, tmp_path):
     expect(page.locator("#batch")).to_contain_text("1 of 2 runs has succeeded")
     other.empty_the_queue()
     expect(page.locator(".lead")).to_contain_text("other against bench: ")
+    # On a busy CPU the points are left out, and the page must then say so.
+    expect(page.locator("main")).to_contain_text(
+        re.compile("on the CPU, of [12] curves?|another program disturbed")
+    )

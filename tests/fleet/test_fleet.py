@@ -46,7 +46,9 @@ def node(join):
 
 @on_both_databases
 def test_a_finished_run_is_in_the_fleet_at_once_with_its_own_verdict(client, node):
-    assert fleet(client)[0]["health"]["sentence"].startswith("Not enough evidence. No suite")
+    assert fleet(client, machine="node")[0]["health"]["sentence"].startswith(
+        "Not enough evidence. No suite"
+    )
     first = measure(client, node, recording())
     second = measure(client, node, with_slow_memory(recording(1)))
     gpu = fleet(client)[0]
@@ -125,9 +127,11 @@ def test_a_reference_is_a_yardstick_but_never_takes_the_teams_best(client, servi
 def test_two_hundred_machines_of_eight_gpus_come_a_hundred_rows_at_a_time(client, join):
     for number in range(200):
         join(f"node{number}", with_gpus(8))
+    send(client, recording(machine="the one with figures"))
+    assert names(client, limit=1) == ["the one with figures"]
     page = client.get("/?sort=machine&cursor=100").text
-    assert "201 machines with 1,600 GPUs" in page
-    assert "Rows 101 to 200 of 1,601" in page
+    assert "202 machines with 1,601 GPUs" in page
+    assert "Rows 101 to 200 of 1,602" in page
     assert page.count('name="runs"') == 100
 
 

@@ -50,8 +50,9 @@ def test_a_suites_reference_has_every_peak_and_race(file):
     on_gpu = [peak for peak in findings.peaks if peak.side == "gpu"]
     assert {peak.quantity for peak in on_gpu} == set(QUANTITIES)
     assert all(0 < peak.share_of_limit < 1 for peak in on_gpu)
-    # A pageable copy is as noisy as its host.
-    assert not any(peak.provisional for peak in on_gpu if peak.mode != "pageable")
+    # The H200's host was noisy, and a pageable copy goes through the host.
+    noisy = {"reference-h100": set(), "reference-h200": {"upload_pageable", "download_pageable"}}
+    assert {peak.quantity for peak in on_gpu if peak.provisional} == noisy[file.machine]
     raced = {c.workload for c in findings.crossovers if c.smallest < c.largest}
     assert raced == set(WORKLOADS) - {"upload", "download", "duplex", "launch", "intensity"}
 
