@@ -31,9 +31,9 @@ def test_an_h200_has_faster_memory_than_an_h100_and_the_same_arithmetic():
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_no_peak_of_a_machine_differs_from_itself(model):
+def test_no_peak_or_curve_of_a_machine_differs_from_itself(model):
     for found in (between(*pair) for pair in combinations(repeats(model), 2)):
-        assert {ratio.verdict for ratio in found.peaks} <= {"same", "too_noisy"}
+        assert {ratio.verdict for ratio in found.peaks + found.curves} <= {"same", "too_noisy"}
         assert peaks(found)["memory"].verdict == "same"
 
 
@@ -63,6 +63,16 @@ def test_a_tenth_less_memory_bandwidth_is_slower():
 def test_a_verdict_needs_more_than_the_bands_and_the_drift(mode, rounds, verdict):
     variant = "numpy" if mode == "cpu" else "cupy"
     runs = (evidence_of([point_of("add", variant, mode, 1000, r)]) for r in ([1.0] * 3, rounds))
+    assert [ratio.verdict for ratio in between(*runs).curves] == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "factor", "verdict"),
+    [(2e-6, 1.25, "too_noisy"), (2e-6, 1.35, "slower"), (2e-4, 1.25, "slower")],
+)
+def test_a_kernel_that_is_mostly_its_launch_may_drift_further(seconds, factor, verdict):
+    rounds = ([seconds] * 3, [seconds * factor] * 3)
+    runs = (evidence_of([point_of("add", "cupy", "kernel", 1000, r)]) for r in rounds)
     assert [ratio.verdict for ratio in between(*runs).curves] == [verdict]
 
 

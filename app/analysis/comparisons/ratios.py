@@ -20,6 +20,7 @@ _SAME_AT_WORST = 1.15
 # How far a time moves between runs of one healthy machine, which no run's own rounds can show.
 _KERNEL_DRIFT = 1.05
 _LINK_OR_POWER_DRIFT = 1.15
+_LAUNCH_DRIFT = 1.3
 _HOST_DRIFT = 1.5
 _PYTHON_DRIFT = 2
 # A call shorter than this is mostly Python, and a kernel shorter than that mostly its launch.
@@ -148,8 +149,9 @@ def _judge(ratio: float, low: float, high: float, drift: float) -> _Span:
 
 def _drift(mode: Mode, dtype: Dtype | None, seconds: float) -> float:
     if mode == "kernel":
-        is_steady = dtype in (None, "float64", "float32") and seconds >= _SHORT_KERNEL_SECONDS
-        return _KERNEL_DRIFT if is_steady else _LINK_OR_POWER_DRIFT
+        if seconds < _SHORT_KERNEL_SECONDS:
+            return _LAUNCH_DRIFT
+        return _KERNEL_DRIFT if dtype in (None, "float64", "float32") else _LINK_OR_POWER_DRIFT
     if seconds < _HOST_BOUND_SECONDS:
         return _PYTHON_DRIFT
     return _HOST_DRIFT if mode in ("cpu", "pageable") else _LINK_OR_POWER_DRIFT
