@@ -68,7 +68,7 @@ def test_a_verdict_needs_more_than_the_bands_and_the_drift(mode, rounds, verdict
 
 @pytest.mark.parametrize(
     ("seconds", "factor", "verdict"),
-    [(2e-6, 1.25, "too_noisy"), (2e-6, 1.35, "slower"), (2e-4, 1.25, "slower")],
+    [(2e-6, 1.35, "too_noisy"), (2e-6, 1.45, "slower"), (2e-4, 1.35, "slower")],
 )
 def test_a_kernel_that_is_mostly_its_launch_may_drift_further(seconds, factor, verdict):
     rounds = ([seconds] * 3, [seconds * factor] * 3)

@@ -20,7 +20,7 @@ _SAME_AT_WORST = 1.15
 # How far a time moves between runs of one healthy machine, which no run's own rounds can show.
 _KERNEL_DRIFT = 1.05
 _LINK_OR_POWER_DRIFT = 1.15
-_LAUNCH_DRIFT = 1.3
+_LAUNCH_DRIFT = 1.4
 _HOST_DRIFT = 1.5
 _PYTHON_DRIFT = 2
 # A call shorter than this is mostly Python, and a kernel shorter than that mostly its launch.
