@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from breakeven.models.dtypes import DTYPES, Dtype
 from breakeven.models.points import Mode, library_behind, usual_backend
 from breakeven.models.shapes import Shape, ShapeKey, shape_key
+from breakeven.models.workloads import PeakRule
 from breakeven.workloads.base import Dims, Variant, Workload
 
 Place = Literal["host", "pinned", "gpu"]
@@ -82,10 +83,16 @@ class Case:
     def array_bytes(self) -> list[int]:
         return self.workload.array_bytes(self.shape, self.dtype)
 
+    @cached_property
+    def _peak_rules(self) -> list[PeakRule]:
+        # One thread can win a small product, but never a large one.
+        rules = () if self.variant.one_blas_thread else self.workload.peaks
+        return [rule for rule in rules if rule.covers(self.variant.name, self.mode)]
+
     @property
     def gives_a_peak(self) -> bool:
         """Whether its curve does."""
-        return any(rule.covers(self.variant.name, self.mode) for rule in self.workload.peaks)
+        return bool(self._peak_rules)
 
     @cached_property
     def priority(self) -> float:
@@ -95,7 +102,7 @@ class Case:
         """
         if self.mode == "overlapped":
             return _OVERLAPPED_PRIORITY
-        rules = [rule for rule in self.workload.peaks if rule.covers(self.variant.name, self.mode)]
+        rules = self._peak_rules
         least = _BEYOND_ANY_CACHE if self.workload.kind == "memory" else 0
         if any(self.mode == "kernel" or self.bytes <= (rule.min_bytes or least) for rule in rules):
             return _TOP_PRIORITY

@@ -18,6 +18,8 @@ LARGE_BYTES = 256 * 2**20
 _NEARLY_LARGE = 1 / 4
 # A time has a step if it grows this many times faster than its work, or falls by this factor.
 _STEP = 2
+# A smaller lead can be within the bands of the two times, or be lost at the next step.
+_CLEAR_LEAD = 1.5
 
 
 class Ladder:
@@ -41,16 +43,17 @@ class Ladder:
             if point.shape == case.shape
         }
         self._latest: dict[Mode, tuple[int, bool]] = {}
-        """For each mode, the largest size compared, and whether plain code was ahead there."""
+        """For each mode, the largest size compared, and whether plain code led clearly there."""
 
     def leads(self, case: Case) -> bool:
-        """Return whether a case is of plain code on the CPU, or in a mode that has yet to beat it.
+        """Return whether a case is of plain code on the CPU, or in a mode with no clear lead on it.
 
         Every comparison needs the first, and that the GPU never wins must not rest on small arrays.
         """
         _, is_ahead = self._latest.get(case.mode, (0, True))
         is_needed = case.is_plain_code and case not in self._refining
-        return is_needed and (case.mode == "cpu" or not is_ahead)
+        can_compare = any(each in self._times for each in self._at["cpu", self._index[case]])
+        return is_needed and (case.mode == "cpu" or (can_compare and not is_ahead))
 
     def note(self, case: Case, seconds: float) -> list[Case]:
         """Take a case's time, and return the smaller ones that it has made worth trying."""
@@ -64,8 +67,8 @@ class Ladder:
             )
             if {True, False} in (set(plain), set(best)):
                 modes |= {mode, "cpu"}
-            if plain[0] is not None:
-                self._latest[mode] = max(self._latest.get(mode, (0, False)), (index, plain[0]))
+            if (is_clear := self._is_ahead(mode, index, plain=True, by=_CLEAR_LEAD)) is not None:
+                self._latest[mode] = max(self._latest.get(mode, (0, False)), (index, is_clear))
         between = self._take(sorted(modes), range(before + 1, index))
         self._refining.update(between)
         return between
@@ -95,7 +98,7 @@ class Ladder:
             if smaller in times and smaller.variant is case.variant
         )
 
-    def _is_ahead(self, mode: Mode, index: int, *, plain: bool) -> bool | None:
+    def _is_ahead(self, mode: Mode, index: int, *, plain: bool, by: float = 1) -> bool | None:
         """Return whether a mode beats the CPU at a size, or None until both have a time."""
 
         def times(mode: Mode) -> list[float]:
@@ -103,7 +106,7 @@ class Ladder:
             return [self._times[case] for case in timed if case.is_plain_code or not plain]
 
         on_gpu, on_cpu = times(mode), times("cpu")
-        return min(on_gpu) < min(on_cpu) if on_gpu and on_cpu else None
+        return by * min(on_gpu) < min(on_cpu) if on_gpu and on_cpu else None
 
 
 def _first_sizes(curve: list[Case]) -> Iterator[Case]:

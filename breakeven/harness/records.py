@@ -28,7 +28,8 @@ T = TypeVar("T")
 
 def rounds_for(case: Case, seconds: float, planned: int, *, is_sparing: bool) -> int:
     """Return the rounds to plan for a case. A long call is itself an average over the noise."""
-    is_long = seconds >= _LONG_SAMPLE_SECONDS and (case.mode == "cpu" or not case.gives_a_peak)
+    is_gpus_peak = case.gives_a_peak and case.mode not in ("cpu", "pageable")
+    is_long = seconds >= _LONG_SAMPLE_SECONDS and not is_gpus_peak
     is_spared = is_long or (is_sparing and not case.gives_a_peak)
     return min(planned, TOO_FEW_ROUNDS + 1) if is_spared else planned
 

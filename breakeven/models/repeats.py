@@ -84,6 +84,8 @@ def _work_of(p: Point) -> tuple[Hashable, ...]:
 def _pool(points: list[Point]) -> dict[str, Any]:
     """Return the fields that like points share. Disturbed ones count only if there is no other."""
     used = [p for p in points if not {"contended", "throttled"} & set(p.flags)] or points
+    # A narrow dtype's sweep has copies of float32's points on the CPU, which count once.
+    used = list({tuple(point.rounds): point for point in used}.values())
     rounds = [seconds for point in used for seconds in point.rounds]
     low, high = min(point.low for point in used), max(point.high for point in used)
     flags = {flag for point in used for flag in point.flags}

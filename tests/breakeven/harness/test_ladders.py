@@ -7,6 +7,7 @@ from breakeven.analysis.findings import analyse
 from breakeven.analysis.series import compare_with_cpu
 from breakeven.harness.cases import Case
 from breakeven.harness.ladders import LARGE_BYTES, Ladder
+from breakeven.models.repeats import pooled
 from breakeven.planning.choices import Choice
 from breakeven.workloads.registry import WORKLOADS
 from tests.slow_machines import MACHINES, measure_on
@@ -79,6 +80,31 @@ def test_the_cpu_leads_and_so_does_a_mode_that_has_not_beaten_it():
     assert [ladder.leads(curve[-1]) for curve in ladder.curves] == [True, False, True]
 
 
+def test_a_narrow_lead_is_not_yet_a_win():
+    ladder, _ = climbed(cpu=lambda n: n, pinned=lambda n: n / 2, pageable=lambda n: n / 1.2)
+    assert [ladder.leads(curve[-1]) for curve in ladder.curves] == [True, False, True]
+
+
+def test_a_mode_does_not_lead_at_a_size_that_the_cpu_has_not_reached():
+    climbing, _ = climbed(cpu=lambda n: n, pageable=lambda n: 2 * n)
+    ladder = Ladder(climbing.curves)
+    on_cpu, with_copies = ladder.curves
+    ladder.note(on_cpu[0], 1), ladder.note(with_copies[0], 2)
+    assert not ladder.leads(with_copies[1])
+    ladder.note(on_cpu[1], 4)
+    assert ladder.leads(with_copies[1])
+
+
+def test_one_blas_thread_gets_no_further_than_all_of_them():
+    run, _ = measure_on(MACHINES["gtx_1650"], Choice(suite="standard"))
+    sizes = defaultdict(set)
+    for point in run.points:
+        if (point.workload, point.dtype) == ("matmul", "float32") and point.size:
+            sizes[point.variant].add(point.size)
+    assert max(sizes["one_core"]) < max(sizes["numpy"])
+    assert len(sizes["one_core"]) < len(sizes["numpy"]) - 3
+
+
 def test_that_copies_never_pay_for_element_wise_work_rests_on_large_arrays():
     run, _ = measure_on(MACHINES["h100"], Choice(suite="standard"))
     lost = [
@@ -99,6 +125,9 @@ def test_a_narrow_dtype_is_set_against_the_cpus_own_times_in_float32():
         if (point.workload, point.mode, point.dtype) == ("matmul", "cpu", "float32") and point.size:
             on_cpu[run.sweeps[point.sweep].dtype].append((point.variant, point.size, point.rounds))
     assert on_cpu["float32"] == on_cpu["tf32"] == on_cpu["float16"] == on_cpu["bfloat16"] != []
+    # The four copies are of one measurement, so its rounds count once.
+    shown = [p for p in pooled(run.points) if (p.workload, p.mode, p.size) == ("matmul", "cpu", 12)]
+    assert {len(point.rounds) - len(set(point.rounds)) for point in shown} == {0}
 
 
 def test_a_slow_and_noisy_host_with_a_huge_cache_still_gets_its_peaks_and_its_rounds():
@@ -106,5 +135,6 @@ def test_a_slow_and_noisy_host_with_a_huge_cache_still_gets_its_peaks_and_its_ro
     usual = MACHINES["h100"]
     host, cpu = replace(usual.host, gbps=25), changed(usual.cpu, cache_bytes=300 * 2**20)
     run, _ = measure_on(replace(usual, host=host, cpu=cpu, noise=0.2), Choice(suite="standard"))
-    assert {"memory", "memory_read"} < {p.quantity for p in analyse(run).peaks if p.side == "cpu"}
+    peaks = {(peak.side, peak.quantity) for peak in analyse(run).peaks}
+    assert {("cpu", "memory"), ("cpu", "memory_read"), ("gpu", "download_pageable")} < peaks
     assert min(len(point.rounds) for point in run.points if point.size) >= 3
