@@ -19,6 +19,8 @@ from breakeven.models.points import SkipCause
 # predicts only sizes that are near its own.
 _TELLING_SECONDS = 0.03
 _NEAR = 16
+# If such a call is over this many times its prediction, the rest is taken for a stall of the host.
+_MOST_JUMP = 4
 # A longer call is too costly to time again, and a stall is a small part of it.
 RETIMED_BELOW = 0.5
 _TRIVIAL_WORK = 10**7
@@ -82,14 +84,17 @@ class _Curve:
     def note(self, work: int, seconds: float) -> None:
         if not self.last_seconds and work < _TRIVIAL_WORK:
             self.overhead = _TELLING_SECONDS  # So little work leaves only overhead, as in a loop.
+        if self.last_seconds and seconds < _TELLING_SECONDS:
+            seconds = min(seconds, _MOST_JUMP * self.predict(work))
         self.last_work, self.last_seconds = work, seconds
         self.overhead = min(self.overhead, seconds)
 
-    def predict(self) -> float:
+    def predict(self, work: int | None = None) -> float:
+        """Return the time of a call with so much work, or of the next case."""
         # A busy host can double a call's overhead, and that rise must not be scaled up.
         noise = 2 if self.last_seconds < _TELLING_SECONDS else 1
         fixed = min(noise * self.overhead, self.last_seconds)
-        return fixed + (self.last_seconds - fixed) * self.waiting[0].work / self.last_work
+        return fixed + (self.last_seconds - fixed) * (work or self.waiting[0].work) / self.last_work
 
     def next_step(self) -> Case:
         """Return the next case or, if that is too far off to predict, one on the way there."""
@@ -184,7 +189,8 @@ def select(
             continue
         try:
             start, is_first = clock(), not curve.last_seconds
-            curve.note(step.work, bench.try_out(case) if step is case else _probe(bench, step))
+            call = bench.try_out(case) if step is case else _probe(bench, step)
+            curve.note(step.work, call)
             if is_first and case.mode != "cpu":
                 selection.start_up += clock() - start
         except WrongResultError as error:
@@ -197,7 +203,6 @@ def select(
             traceback.print_exc()
             omit(curve, len(curve.waiting), "error", in_words(error))
         else:
-            call = curve.last_seconds
             needed = rounds_cost(case, call) if step is case else 0
             if not is_first and needed - seconds_left() > _MOST_OVERRUN * seconds:
                 omit(curve, len(curve.waiting), "time", _too_slow(call, needed))

@@ -70,6 +70,16 @@ def test_one_stall_on_the_way_to_a_lone_size_does_not_cost_it_its_point():
     assert sizes_in(choose(bench, [1000], seconds=5), "cpu") == [1000]
 
 
+def test_a_stall_at_one_size_of_a_ladder_does_not_end_its_curve():
+    def sizes(stall):
+        bench = PaperBench({"cpu": 1e12})
+        try_out = bench.try_out
+        bench.try_out = lambda case: try_out(case) + stall * (case.shape["n"] == 256)
+        return sizes_in(choose(bench, [2**n for n in range(3, 11)], seconds=0.8), "cpu")
+
+    assert sizes(stall=0.025) == sizes(stall=0) == [2**n for n in range(3, 11)]
+
+
 def test_a_tiny_size_does_not_make_a_large_one_look_too_slow():
     selection = choose(PaperBench({"cpu": 1e11}), [1, 2000], seconds=10)
     assert sizes_in(selection, "cpu") == [1, 2000]
