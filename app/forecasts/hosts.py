@@ -12,7 +12,7 @@ from app.runs.schemas import Source
 from app.runs.tables import RunRow
 from breakeven.models.environments import Cpu, Environment, Gpu
 
-# A reference question may have been recorded on another host, so only suites count.
+# A shared host's speed changes between recordings, so only a reference's suites stand for it.
 _IS_A_REFERENCE = and_(RunRow.source == "reference", RunRow.suite.is_not(None))
 
 

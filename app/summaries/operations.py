@@ -31,7 +31,7 @@ def summarise_run(session: Session, run_id: str) -> Store:
         return lambda session: None
     file = queries.run_file(session, run, only=lambda index, sweep: not sweep.for_forecasts)
     peaks = peaks_of(file)
-    # A reference question may have been recorded on another host.
+    # Only a reference's suites stand for its hardware.
     samples = [] if run.source == "reference" and file.question else health_samples_of(file, peaks)
     stored_peaks = [peak.model_dump() for peak in peaks]
     rows = [

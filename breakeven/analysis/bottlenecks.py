@@ -87,7 +87,8 @@ def _against_roofs(work: Work, seconds: float, side: Side, roofs: Roofs) -> Bott
     of_compute = work.flops / seconds / 1e9 / compute.value if compute else 0
     share = max(of_memory, of_compute)
     if share >= _NEAR_A_ROOF and of_memory > of_compute:
-        return Bottleneck("memory", "fewer_passes", _under(memory, share))
+        # Only a cache passes the memory's roof, even a rated one.
+        return Bottleneck("memory", "fewer_passes", share if share <= 1 else None)
     if share >= _NEAR_A_ROOF:
         return Bottleneck("compute", "fewer_flops", _under(compute, share))
     # A user's function may do any amount of arithmetic without counting it.
@@ -100,5 +101,5 @@ def _against_roofs(work: Work, seconds: float, side: Side, roofs: Roofs) -> Bott
 
 
 def _under(roof: Roof | None, share: float) -> float | None:
-    """Work above a measured roof is not held by it: the cache served it, or its count is off."""
+    """Work above a measured roof is not held by it, or its count is off."""
     return None if share > 1 and roof and roof.measured else share

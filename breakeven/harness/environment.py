@@ -9,7 +9,7 @@ from breakeven.harness.devices import Devices
 from breakeven.models.environments import Environment
 
 # Raise it with any change to the harness that moves every workload's times.
-HARNESS_VERSION = 1
+HARNESS_VERSION = 2
 
 
 def describe(devices: Devices, versions: Mapping[str, int | str]) -> Environment:

@@ -166,6 +166,8 @@ class Workload:
     needs_one_dimension: bool = False
     """The same work on a matrix costs something else, so 4000x300 is not 1,200,000 elements."""
     wants_powers_of_two: bool = False
+    is_tall_on_a_gpu: bool = False
+    """Whether the GPU's library works on a wide matrix as on its transpose."""
     scattered: Shape = field(default_factory=dict)
     """The longest of each axis, if suites are to gather shapes of all kinds for forecasts."""
     terms: Callable[..., int] = lambda **shape: 1

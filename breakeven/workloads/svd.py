@@ -34,6 +34,7 @@ WORKLOAD = Workload(
     max_size=2**24,
     uses_blas=True,
     temporaries=10,
+    is_tall_on_a_gpu=True,  # cuSOLVER's gesvd takes no other.
     scattered={"rows": 2**14, "cols": 384},
     inputs=lambda rows, cols: [(rows, cols)],
     output=lambda rows, cols: [(rows, k := min(rows, cols)), (k,), (k, cols)],

@@ -1,7 +1,7 @@
 """A time in one mode with its range: as measured where it was, and otherwise as forecast."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 
 from breakeven.analysis.forecasts.extrapolation import extrapolate
@@ -10,9 +10,10 @@ from breakeven.analysis.forecasts.odd_lengths import slowdown_of
 from breakeven.analysis.forecasts.problem import Problem
 from breakeven.analysis.forecasts.ranges import Range, range_around, range_of
 from breakeven.analysis.roofs import Roofs
+from breakeven.analysis.timings import Work
 from breakeven.models.measurements import Measurements
 from breakeven.models.points import Mode, Point
-from breakeven.models.shapes import ShapeKey, shape_key
+from breakeven.models.shapes import Shape, ShapeKey, shape_key
 
 # The cost of a fit grows as the cube of this.
 MOST_SHAPES = 300
@@ -63,15 +64,19 @@ class Estimator:
 
     @cached_property
     def _fit(self) -> tuple[Range | None, bool]:
-        work, mode = self.work, self._mode
-        work_at = partial(self._problem.work_in, mode)
-        known = ((work_at(point.shape), point.seconds) for point in self.points.values())
-        usable = ((w, time) for w, time in known if w.shape != work.shape and not slowdown_of(w))
+        problem, mode, shape = self._problem, self._mode, self.work.shape
+
+        def work_at(shape: Shape) -> Work:
+            return problem.work_in(mode, problem.as_run(mode, shape))
+
+        work = work_at(shape)
+        known = ((work_at(p.shape), p.seconds) for p in self.points.values() if p.shape != shape)
+        usable = ((w, time) for w, time in known if not slowdown_of(w))
         others = list(islice(usable, MOST_SHAPES))
         if len(others) < _FEWEST_SHAPES:
             return None, True
         # A measured shape is left out of its own fit, which then serves no other.
-        fits = {} if shape_key(work.shape) in self.points else self._fits
+        fits = {} if shape_key(shape) in self.points else self._fits
         model = fits[mode] = fits.get(mode) or FittedModel(others, on_cpu=mode == "cpu")
         if near := model.predict(work):
             return range_around(near.seconds, mode, near.error, near.error), False

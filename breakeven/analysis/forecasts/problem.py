@@ -53,6 +53,12 @@ class Problem:
         modes = (mode for mode in get_args(Mode) if mode != "overlapped")  # It is of many problems.
         return {mode: v.name for mode in modes for v in chosen if mode in v.modes}
 
+    def as_run(self, mode: Mode, shape: Shape) -> Shape:
+        """Return the shape that a mode's library works on when it is given this one."""
+        if mode == "cpu" or not self.definition.is_tall_on_a_gpu:
+            return shape
+        return dict(zip(self.definition.axes, sorted(shape.values(), reverse=True), strict=True))
+
     def work_in(self, mode: Mode, shape: Shape) -> Work:
         """Return the work that a mode's code does at a shape."""
         return self.work(

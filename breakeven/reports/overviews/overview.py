@@ -21,6 +21,7 @@ from breakeven.reports.sentences.causes import about_cause
 from breakeven.reports.sentences.libraries import about_libraries
 from breakeven.reports.sentences.rates import Rates, about_held
 from breakeven.reports.tables.costs import calls_table, shares_table
+from breakeven.reports.tables.libraries import scipy_table
 from breakeven.reports.tables.peaks import peaks_table
 from breakeven.reports.tables.table import Table
 from breakeven.reports.tables.times import cpu_curves_table, times_table
@@ -92,6 +93,7 @@ def _tables(
         # The headline figures have all of a run of one shape.
         yield from map(times_table, own if sum(len(each.shapes) for each in own) > 1 else [])
     if not function.is_of_functions(findings.run):
+        yield scipy_table(findings.sweeps)
         yield shares_table(bursts)
     # The headline figures may have every peak.
     shown = len(headlines.figures) if of_machine and headlines else 0

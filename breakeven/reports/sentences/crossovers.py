@@ -30,10 +30,10 @@ def opening(mode: Mode) -> str:
 
 
 def rough_crossover(crossover: Crossover) -> str:
-    """Return its size to two digits, unless those would name a size at which the subject lost."""
+    """Return its size to two digits, or more if those would name one at which the subject lost."""
     size = crossover.size or 0
-    is_safe = float(f"{size:.2g}") > (crossover.last_behind or 0)
-    return units.rough_size(size) if is_safe else f"{size:,}"
+    rounded = (int(float(f"{size:.{digits}g}")) for digits in (2, 3))
+    return f"{next((n for n in rounded if n > (crossover.last_behind or 0)), size):,}"
 
 
 def rough_band(crossover: Crossover) -> list[str]:

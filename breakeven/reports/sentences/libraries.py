@@ -63,7 +63,7 @@ def best_opening(sweep: MeasuredSweep) -> str:
 def about_libraries(sweep: MeasuredSweep) -> list[str]:
     """Name each side's fastest code: at each listed shape, or else at one large size."""
     if not sweep.has_rival_libraries or sweep.workload.kind == "latency":
-        return _about_scipy(sweep)
+        return about_scipy(sweep)
     at_shape: dict[ShapeKey, list[Point]] = defaultdict(list)
     for point in sweep.points:
         at_shape[shape_key(point.shape)].append(point)
@@ -75,17 +75,22 @@ def about_libraries(sweep: MeasuredSweep) -> list[str]:
     return [_about_shape(each) for each in at_one_shape if each.has_rival_libraries]
 
 
-def _about_scipy(sweep: MeasuredSweep) -> list[str]:
+def scipy_against_numpy(sweep: MeasuredSweep) -> PairedSample | None:
     """Set SciPy against plain NumPy, at the largest shape that both reached."""
     plain = {shape_key(point.shape): point for point in sweep.curves.get(("numpy", "cpu"), [])}
     for point in reversed(sweep.curves.get((SCIPY, "cpu"), [])):
         if numpy := plain.get(shape_key(point.shape)):
-            where, sample = units.shape(point.shape), PairedSample(point, numpy)
-            return [
-                f"For {sweep_subject(sweep)} at {where}, SciPy takes {time_of(point)}, which is "
-                f"{compared(sample, 'plain NumPy')}."
-            ]
-    return []
+            return PairedSample(point, numpy)
+    return None
+
+
+def about_scipy(sweep: MeasuredSweep) -> list[str]:
+    if not (sample := scipy_against_numpy(sweep)):
+        return []
+    return [
+        f"For {sweep_subject(sweep)} at {units.shape(sample.subject.shape)}, SciPy takes "
+        f"{time_of(sample.subject)}, which is {compared(sample, 'plain NumPy')}."
+    ]
 
 
 def _about_shape(sweep: MeasuredSweep) -> str:

@@ -51,7 +51,8 @@ def _cells(sweep: MeasuredSweep, found: dict[Mode, Crossover], modes: list[Mode]
 
 def _cell(crossover: Crossover) -> Cell:
     largest = f"{crossover.largest:,}"
-    note = f"{units.speed_up(crossover.speed_up)} at {largest}"
+    lead = units.speed_up(crossover.speed_up)
+    note = f"{'level' if lead.startswith('1.00×') else lead} at {largest}"
     if crossover.size and crossover.low and crossover.high:
         text = f"from {rough_crossover(crossover)}"
         note = f"between {units.listed(rough_band(crossover))}"

@@ -8,7 +8,6 @@ from app.cli.main import cli
 from app.imports import references
 from app.runs import queries
 from breakeven.models.environments import Environment
-from breakeven.models.repeats import PooledPoint
 from breakeven.models.run_files import RunFile
 from breakeven.workloads.registry import WORKLOADS
 from tests.generated import run_with
@@ -199,17 +198,16 @@ def times_of(client, workload="matmul", size=1024, **more):
 
 @pytest.mark.usefixtures("with_reference")
 def test_a_measured_shape_has_the_time_that_its_runs_page_shows(client):
-    [run] = client.get("/api/v1/runs?machine=reference-h100&suite=standard").json()["items"]
+    [run] = client.get("/api/v1/runs?machine=reference-h100&suite=science").json()["items"]
     file = RunFile.model_validate_json(client.get(f"/api/v1/runs/{run['id']}/export").text)
-    shown = next(
-        point
-        for sweep in file.measured_sweeps()
-        if (sweep.plan.workload, sweep.plan.dtype) == ("matmul", "float32")
-        for point in reversed(sweep.points)
-        if point.mode == "cpu" and isinstance(point, PooledPoint) and point.variant == "numpy"
-    )
-    assert shown.sweep_count > 1
-    assert times_of(client, size=shown.size, machine="reference-h100")["cpu"] == shown.seconds
+
+    def of_svd(points):
+        work = "svd", "float32", "numpy", {"rows": 32, "cols": 32}
+        return [p for p in points if (p.workload, p.dtype, p.variant, p.shape) == work]
+
+    [shown] = of_svd(point for sweep in file.measured_sweeps() for point in sweep.points)
+    assert len({point.seconds for point in of_svd(file.points)}) == 2
+    assert times_of(client, "svd", 32, machine="reference-h100")["cpu"] == shown.seconds
 
 
 def test_a_suite_in_another_library_leaves_the_forecasts_as_they_were(client):

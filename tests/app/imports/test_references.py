@@ -5,11 +5,13 @@ from plotly import graph_objects
 
 from app.imports import references
 from breakeven.analysis.findings import analyse
+from breakeven.harness.environment import HARNESS_VERSION
 from breakeven.planning.questions import QUESTIONS
-from breakeven.planning.suites import STANDARD
+from breakeven.planning.suites import SCIENCE, STANDARD
 from breakeven.reports.charts.parts import text
 from breakeven.reports.charts.sections import chart_sections
 from breakeven.reports.glossary import OWN_QUANTITIES
+from breakeven.workloads.registry import WORKLOADS
 from tests.support import findings_of, on_both_databases
 
 SHIPPED = references.shipped()
@@ -47,11 +49,11 @@ def test_the_home_page_labels_a_reference_with_its_date_until_references_are_hid
 def test_a_suites_reference_has_every_peak_and_crossover(file):
     findings = findings_of(file)
     on_gpu = [peak for peak in findings.peaks if peak.side == "gpu"]
-    assert {peak.quantity for peak in on_gpu} - {"memory_best"} == set(OWN_QUANTITIES)
     assert all(0 < peak.share_of_limit < 1 for peak in on_gpu)
-    # The H200's host was noisy, and a pageable copy goes through the host.
-    noisy = {"reference-h100": set(), "reference-h200": {"upload_pageable", "download_pageable"}}
-    assert {peak.quantity for peak in on_gpu if peak.provisional} == noisy[file.machine]
+    # The H200's host was slow and noisy, and a pageable copy goes through the host.
+    unsure = {"reference-h100": set(), "reference-h200": {"upload_pageable", "download_pageable"}}
+    sure = {peak.quantity for peak in on_gpu if not peak.provisional} - {"memory_best"}
+    assert sure == set(OWN_QUANTITIES) - unsure[file.machine]
     raced = {c.workload for c in findings.crossovers if c.smallest < c.largest}
     assert raced == {name for name, _ in STANDARD.bursts} - {
         "upload",
@@ -60,6 +62,17 @@ def test_a_suites_reference_has_every_peak_and_crossover(file):
         "launch",
         "intensity",
     }
+
+
+def test_the_h100s_references_are_of_one_gpu_and_have_every_workload_by_the_present_method():
+    of_h100 = [file for file in SHIPPED if file.machine == "reference-h100"]
+    assert len({file.gpu_uuid for file in of_h100}) == 1
+    measured = {(point.workload, point.dtype) for file in of_h100 for point in file.points}
+    assert measured >= {*STANDARD.bursts, *SCIENCE.bursts}
+    for file in SHIPPED:
+        methods = file.environment.methods
+        assert methods == {name: f"{HARNESS_VERSION}.{WORKLOADS[name].version}" for name in methods}
+        assert not file.environment.diagnostics.serial
 
 
 def test_every_question_has_a_reference_at_its_own_shape():

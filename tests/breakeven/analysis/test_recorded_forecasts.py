@@ -105,3 +105,12 @@ def test_a_shape_that_overfills_the_host_gets_no_time_there():
     forecast, times = ask(run.model_copy(update={"environment": small}), "add", 10**9)
     assert (forecast.gap, times["cpu"].seconds, forecast.fits) == ("too_large", None, True)
     assert "host’s memory" in forecast.sentences[-1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cols", "dtype", "in_a_loop"),
+    [(176, 8335, "float64", 0.0210), (74, 19535, "float32", 0.00897)],
+)
+def test_a_wide_svd_is_forecast_as_a_plain_loop_timed_it_on_that_h100(rows, cols, dtype, in_a_loop):
+    _, times = ask(reference("h100-science"), "svd", {"rows": rows, "cols": cols}, dtype)
+    assert times["resident"].seconds == pytest.approx(in_a_loop, rel=0.3)

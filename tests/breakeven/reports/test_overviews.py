@@ -111,14 +111,21 @@ def test_a_terminal_gets_lines_that_fit_it():
 
 
 def test_a_suite_with_no_peaks_leads_with_speed_ups_and_gives_each_sides_fastest_code():
-    run, names = reference("h100"), ("expression", "sort")
-    parts = {
-        "workloads": [each for each in run.workloads if each.name in names],
-        "points": [each for each in run.points if each.workload in names],
-    }
-    found = overview(changed(run, suite="science", **parts))
+    found = overview(reference("h100-science"))
     assert {each.unit for each in found.headlines.figures} == {"faster"}
     assert "its fastest code" in [name for name, *_ in texts(found.tables[0])]
+    assert ["cholesky(A), float64", "n = 2,048", "144 ms", "41.5 ms", "3.46× faster"] in texts(
+        found.tables[1]
+    )
+    assert not any("SciPy takes" in remark for remark in found.remarks)
+
+
+@pytest.mark.parametrize("name", ["h100", "h100-science"])
+def test_a_suites_crossovers_are_rounded_and_no_lead_is_of_nothing(name):
+    cells = [cell for row in overview(reference(name)).tables[0].rows for cell in row]
+    sizes = [cell.text[5:] for cell in cells if cell.text.startswith("from ")]
+    assert max(len(size.replace(",", "").rstrip("0")) for size in sizes) <= 3
+    assert not any("1.00×" in cell.note for cell in cells)
 
 
 def test_many_curves_on_the_cpu_share_one_table():
