@@ -85,6 +85,19 @@ def test_a_lost_option_setting_or_column_is_a_break(client):
     ]
 
 
+def test_a_changed_function_or_a_lost_member_is_a_break(client, monkeypatch):
+    then = interface.describe(client)
+    monkeypatch.setattr("breakeven.results.load", lambda mode, path: None)
+    monkeypatch.setattr("breakeven.results.Result.upload", lambda self, url, *, token="": None)
+    monkeypatch.delattr("breakeven.results.Result.peaks")
+    assert list(breaks(then, interface.describe(client), "", is_sent=True)) == [
+        ".python.Result.peaks is gone",
+        ".python.Result.upload.token has another default",
+        ".python.load.path has lost 'place 0'",
+        ".python.load.mode is newly required",
+    ]
+
+
 def test_a_lost_field_value_or_row_is_named_and_a_new_field_is_not():
     old = {"gone": None, "rows": [{"a": 1}], "fewer": [1, 2]}
     assert list(lost(old, {"rows": [{"a": 2, "new": 3}], "fewer": [1]})) == [

@@ -2,6 +2,7 @@
 
 from importlib import metadata
 
+import breakeven
 from tests.promises import interface
 from tests.promises.compatibility import breaks, breaks_in_api
 from tests.promises.record import record
@@ -15,7 +16,7 @@ def test_the_api_does_all_that_it_did(client, release):
 
 
 @of_each_release
-def test_commands_settings_workloads_columns_and_metrics_keep_their_names(client, release):
+def test_commands_functions_settings_workloads_and_metrics_keep_their_names(client, release):
     then, today = read_json(release / "interface.json"), interface.describe(client)
     assert list(breaks(then, today, "", is_sent=True)) == []
 
@@ -35,3 +36,7 @@ def test_the_next_release_can_be_recorded(tmp_path):
 def test_the_apis_schemas_keep_their_names(client, release):
     then, today = read_json(release / "openapi.json"), client.get("/openapi.json").json()
     assert then["components"]["schemas"].keys() - today["components"]["schemas"].keys() == set()
+
+
+def test_the_package_names_its_release():
+    assert breakeven.__version__ == metadata.version("breakeven")
