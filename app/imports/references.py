@@ -1,6 +1,7 @@
 """Recordings that ship with Breakeven, so that there are GPU charts before there is a GPU."""
 
 from importlib import resources
+from operator import attrgetter
 
 from sqlalchemy import select
 
@@ -18,7 +19,8 @@ def shipped() -> list[RunFile]:
 
 def sync(database: Database, *, show: bool) -> None:
     """Make the database hold exactly this release's references, or none."""
-    wanted = {file.id: file for file in shipped()} if show else {}
+    oldest_first = sorted(shipped() if show else [], key=attrgetter("measured_at"))
+    wanted = {file.id: file for file in oldest_first}
     present = select(RunRow.id).where(RunRow.id.in_(wanted))
     with database.read() as session:
         missing = wanted.keys() - set(session.scalars(present))

@@ -228,9 +228,9 @@ def _about_modes(
     if on_gpu and len(on_gpu) == sum(time.mode != "cpu" for time in times):
         places.append("on this GPU")
     else:
-        places += [WAYS[mode] for mode in on_gpu]
+        places += [_PLAIN_WAYS[mode] for mode in on_gpu]
     work = f"{problem.workload.name.removeprefix(FUNCTION_PREFIX)} in {problem.dtype}"
     only = " in float32" if problem.workload.kind in ("transfer", "latency") else ""
     round_ = "a power of two" if problem.workload.wants_powers_of_two else "a multiple of 8"
-    where, suite = " or ".join(places), problem.definition.suite
+    where, suite = (", or " if places[2:] else " or ").join(places), problem.definition.suite
     return template.format(work=work, where=where, round=round_, only=only, suite=suite)

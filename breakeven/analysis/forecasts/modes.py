@@ -19,20 +19,26 @@ def linked(
 ) -> dict[Mode, Range]:
     """Work out each unsure mode from its neighbours, where that gives a narrower range.
 
-    `added` is what each mode costs beyond the one before it.
+    It also gives way to a surer neighbour that rules its time out. `added` is what each mode costs
+    beyond the one before it.
     """
-    times = dict(times)
+    times, sure = dict(times), times.keys() - set(unsure)
 
-    def offer(mode: Mode, time: Range | None) -> None:
-        if time and mode in unsure and (mode not in times or time.span < times[mode].span):
+    def offer(mode: Mode, time: Range | None, source: Mode) -> None:
+        if not (time and mode in unsure):
+            return
+        own = times.get(mode)
+        is_ruled_out = own and source in sure and not time.low <= own.seconds <= time.high
+        if not own or time.span < own.span or (is_ruled_out and mode not in sure):
             times[mode] = time
+            sure.update([mode] if source in sure else [])
 
     for mode in reversed(_PARTS):
         if mode in times and mode in added:
-            offer(_PARTS[mode][0], times[mode].without(added[mode]))
+            offer(_PARTS[mode][0], times[mode].without(added[mode]), mode)
     for mode, (part, *_) in _PARTS.items():
         if part in times and mode in added:
-            offer(mode, times[part].followed_by(added[mode]))
+            offer(mode, times[part].followed_by(added[mode]), part)
     return times
 
 
@@ -48,20 +54,29 @@ def filled(times: Mapping[Mode, Range], modes: Collection[Mode], least: float) -
     return result
 
 
-def in_order(times: Mapping[Mode, Range], measured: Collection[Mode] = ()) -> dict[Mode, Range]:
+def in_order(
+    times: Mapping[Mode, Range], measured: Collection[Mode] = (), unsure: Collection[Mode] = ()
+) -> dict[Mode, Range]:
     """Return the times with no mode faster than a part of its own work, nor its range's ends.
 
-    A forecast gives way to a measurement, and a wide range to a narrow one. Of two measurements
-    the shorter stands, since noise only adds time.
+    A forecast gives way to a measurement, an unsure one to the rest, and a wide range to a narrow
+    one. Of two measurements the shorter stands, since noise only adds time.
     """
 
-    def doubt(mode: Mode) -> tuple[bool, float]:
-        return (False, times[mode].seconds) if mode in measured else (True, times[mode].span)
+    def doubt(mode: Mode) -> tuple[int, float]:
+        if mode in measured:
+            return 0, times[mode].seconds
+        return 2 if mode in unsure else 1, times[mode].span
 
     settled: dict[Mode, Range] = {}
     for mode in sorted(times, key=doubt):
         faster, slower = _around(mode, settled)
         time = times[mode]
+        # A pageable copy is staged through pinned memory. Only a measurement may find it faster.
+        if mode == "pinned" and "pageable" in settled and mode not in measured:
+            slower.append(settled["pageable"])
+        if mode == "pageable" and "pinned" in settled and mode not in measured:
+            faster.append(settled["pinned"])
         if mode in measured and all(time.seconds <= other.seconds for other in slower):
             faster = slower = []  # It keeps the range that was measured.
         settled[mode] = Range.model_validate(

@@ -12,7 +12,7 @@ from breakeven.analysis.forecasts.extrapolation import (
     with_best_rates,
     with_page_faults,
 )
-from breakeven.analysis.forecasts.modes import filled, linked
+from breakeven.analysis.forecasts.modes import filled, in_order, linked
 from breakeven.analysis.forecasts.odd_lengths import slowdown_of
 from breakeven.analysis.forecasts.problem import Problem
 from breakeven.analysis.forecasts.ranges import Range, range_around
@@ -76,7 +76,7 @@ class Predictor(Generic[Run]):
             unsure = set(self.estimators) if measured else set()
         times = linked(times | dict(measured), self._added, unsure - measured.keys())
         least = max(time_at_roofs(first.work, mode, self._limits), _SHORTEST_KERNEL)
-        return filled(times, self.estimators, least)
+        return filled(in_order(times, measured, unsure), self.estimators, least)
 
     @cached_property
     def _added(self) -> dict[Mode, Range]:

@@ -40,6 +40,9 @@ def answer(facts: Facts) -> list[str]:
 
 def _verdict(samples: dict[Mode, PairedSample]) -> str:
     wins = {mode for mode, sample in samples.items() if sample.at_worst > _WORTH_IT}
+    usual = samples.get("pageable")
+    if "pinned" in wins and usual and 1 < usual.at_worst <= _WORTH_IT:
+        return "Yes, but narrowly unless you copy through pinned arrays."
     if verdict := next((words for mode, words in _VERDICTS.items() if mode in wins), None):
         return verdict
     return "No." if all(sample.at_best < 1 for sample in samples.values()) else "Hardly."

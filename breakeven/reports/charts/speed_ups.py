@@ -9,7 +9,7 @@ from breakeven.reports.glossary import MODES
 from breakeven.reports.sentences.crossovers import rough_crossover
 from breakeven.reports.sentences.libraries import title_with_libraries
 
-_VERDICTS = {"always": "always wins", "never": "never wins", "unclear": "unclear"}
+_VERDICTS = {"always": "always wins", "never": "no win up to {:,}", "unclear": "unclear"}
 _BREAK_EVEN: Json = {
     "type": "line",
     "xref": "paper",
@@ -47,7 +47,7 @@ def _curve(comparison: SeriesComparison) -> list[Json]:
     elif crossover and crossover.between:
         name += f": wins by {crossover.between[1]:,}"
     elif crossover:
-        name += f": {_VERDICTS[crossover.verdict]}"
+        name += f": {_VERDICTS[crossover.verdict].format(crossover.largest)}"
     traces = parts.curve(
         name,
         parts.COLOURS[mode],

@@ -34,7 +34,7 @@ def about_hardware(environment: Environment) -> str:
     else:
         text = f"This run measures only the CPU, {cpu}."
     if threads := environment.software.get("blas_threads"):
-        text += f" Plain NumPy uses {threads} of those for matrix products, and 1 for the rest."
+        text += f" Plain NumPy uses {threads} of those for linear algebra, and 1 for the rest."
     if threads := environment.software.get("torch_threads"):
         text += f" PyTorch uses {threads} for any large array."
     if environment.gpu and environment.gpu.backend == TORCH:

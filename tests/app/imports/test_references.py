@@ -33,6 +33,12 @@ def test_a_reference_is_stored_once_and_exports_as_it_was_shipped(client, servic
     assert client.post(f"/runs/{run['id']}/again").status_code == 409
 
 
+def test_references_are_listed_newest_first(client, service):
+    show_references(service, True)
+    dates = [run["measured_at"] for run in client.get("/api/v1/runs").json()["items"]]
+    assert (len(dates), dates) == (len(SHIPPED), sorted(dates, reverse=True))
+
+
 def test_the_home_page_labels_a_reference_with_its_date_until_references_are_hidden(
     client, service
 ):

@@ -38,6 +38,9 @@ def ask(run, name, shape, dtype="float32", reuse=1):
 def assert_in_order(forecast, times):
     for time in forecast.times:
         assert not time.seconds or 0 < time.low <= time.seconds <= time.high
+    copying = [times[mode] for mode in ("pinned", "pageable") if mode in times]
+    if [time.basis for time in copying] == ["forecast", "forecast"]:
+        assert times["pinned"].seconds <= times["pageable"].seconds
     for faster, slower in FASTER_AND_SLOWER:
         if faster in times and slower in times and times[slower].seconds:
             assert times[faster].seconds <= times[slower].seconds
@@ -114,3 +117,11 @@ def test_a_shape_that_overfills_the_host_gets_no_time_there():
 def test_a_wide_svd_is_forecast_as_a_plain_loop_timed_it_on_that_h100(rows, cols, dtype, in_a_loop):
     _, times = ask(reference("h100-science"), "svd", {"rows": rows, "cols": cols}, dtype)
     assert times["resident"].seconds == pytest.approx(in_a_loop, rel=0.3)
+
+
+@pytest.mark.parametrize("shape", [{"rows": 5000, "cols": 100}, {"rows": 100, "cols": 5000}])
+def test_a_mode_with_shapes_nearby_overrules_one_that_is_scaled_from_afar(shape):
+    """With copies, 5,968 × 88 was measured at 10.6 ms and 5,221 × 134 at 16.7 ms."""
+    forecast, times = ask(reference("h100-science"), "svd", shape)
+    assert_in_order(forecast, times)
+    assert all(0.0106 < times[mode].seconds < 0.0167 for mode in ("resident", "pinned", "pageable"))

@@ -40,6 +40,7 @@ def test_the_machines_answer_has_its_rates_its_link_and_its_precision_ratio():
     ("slowness", "start"),
     [
         ({"cpu": 100}, "Yes, however you copy"),
+        ({"pageable": 1.05}, "Yes, but narrowly unless you copy through pinned"),
         ({"pageable": 1000, "pinned": 0.1}, "Yes, if you copy through pinned"),
         ({"pageable": 1000, "pinned": 1000, "overlapped": 1000}, "Only if the data stays"),
         ({"cpu": 0.001}, "No."),
