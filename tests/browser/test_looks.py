@@ -102,3 +102,12 @@ def test_no_chart_has_labels_that_overlap_or_a_legend_that_hides_some(page, up, 
             page.wait_for_selector(".chart .legend")
         assert page.evaluate(COLLISIONS) == []
         assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
+
+
+def test_a_phone_shows_every_column_of_the_sizes_at_which_the_gpu_wins(page, up):
+    page.set_viewport_size(PHONE)
+    page.goto(f"/runs/{reference(up, 'science')}")
+    table = page.get_by_role("table", name="Sizes at which the GPU wins")
+    box = table.get_by_role("columnheader", name="With copies").bounding_box()
+    assert box["x"] + box["width"] < PHONE["width"]
+    assert table.evaluate("({parentElement: card}) => card.scrollWidth <= card.clientWidth")
