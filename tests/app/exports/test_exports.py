@@ -64,7 +64,7 @@ def test_references_come_only_on_request(client, service):
     found = table(
         client, "/peaks", references=True, quantity="memory", side="gpu", suite="standard"
     )
-    assert list(found.machine) == ["reference-h100", "reference-h200"]
+    assert sorted(found.machine) == ["reference-h100", "reference-h200"]
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-2", "@SUM(A1)", " =1", "\t=1", "\uff1d1"])
