@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from breakeven.analysis.roofs import Roof, Roofs
+from breakeven.analysis.roofs import Roofs
 from breakeven.analysis.timings import COPYING_MODES, Timing, Work, timings_of
 from breakeven.models.measurements import MeasuredSweep
 from breakeven.models.points import Mode, Point, Side, side_of
@@ -90,7 +90,9 @@ def _against_roofs(work: Work, seconds: float, side: Side, roofs: Roofs) -> Bott
         # Only a cache passes the memory's roof, even a rated one.
         return Bottleneck("memory", "fewer_passes", share if share <= 1 else None)
     if share >= _NEAR_A_ROOF:
-        return Bottleneck("compute", "fewer_flops", _under(compute, share))
+        # A card may boost past its rating. Above a measured roof, the work's count is off.
+        is_above = share > 1 and compute and compute.measured
+        return Bottleneck("compute", "fewer_flops", None if is_above else share)
     # A user's function may do any amount of arithmetic without counting it.
     knows_arithmetic = compute if work.flops else not work.workload.uses_blas
     if not (memory and knows_arithmetic):
@@ -98,8 +100,3 @@ def _against_roofs(work: Work, seconds: float, side: Side, roofs: Roofs) -> Bott
     # A loop goes over its arrays at every step, which its count of bytes leaves out.
     streams = of_memory > of_compute or work.steps > 1
     return Bottleneck("underused", _TO_STREAM[side] if streams else "more_work", share)
-
-
-def _under(roof: Roof | None, share: float) -> float | None:
-    """Work above a measured roof is not held by it, or its count is off."""
-    return None if share > 1 and roof and roof.measured else share
