@@ -49,7 +49,8 @@ def replayed(runs):
     times, result = {}, []
     for run in runs:
         history = History(times, run.environment.methods)
-        result.append(run.model_copy(update={"points": history.with_drift(run.points)}))
+        measured = [point.model_copy(update={"drift": None}) for point in run.points]
+        result.append(run.model_copy(update={"points": history.with_drift(measured)}))
         history.add(run.points)
         times = history.times
     return result

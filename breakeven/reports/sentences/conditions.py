@@ -41,8 +41,6 @@ def about_hardware(environment: Environment) -> str:
         text += " Only PyTorch reaches this GPU, so each of its times is that of a whole call."
         if environment.gpu.compute_capability:
             text += " Its peaks need CuPy, and breakeven doctor says why that did not work."
-    if (gpu := environment.gpu) and gpu.compute_capability and gpu.backend != "cupy":
-        text += " CuPy is missing or cannot use this GPU, so only PyTorch’s code ran on it."
     if environment.kernel_timer == "events":
         text += (
             " The precise kernel timer failed its check on this machine, so plain CUDA events "
