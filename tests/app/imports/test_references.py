@@ -56,10 +56,9 @@ def test_a_suites_reference_has_every_peak_and_crossover(file):
     findings = findings_of(file)
     on_gpu = [peak for peak in findings.peaks if peak.side == "gpu"]
     assert all(0 < peak.share_of_limit < 1 for peak in on_gpu)
-    # The H200's host was slow and noisy, and a pageable copy goes through the host.
-    unsure = {"reference-h100": set(), "reference-h200": {"upload_pageable", "download_pageable"}}
-    sure = {peak.quantity for peak in on_gpu if not peak.provisional} - {"memory_best"}
-    assert sure == set(OWN_QUANTITIES) - unsure[file.machine]
+    assert {peak.quantity for peak in on_gpu} - {"memory_best"} == set(OWN_QUANTITIES)
+    # A pageable copy goes through the host, which may be noisy.
+    assert all(peak.mode == "pageable" for peak in on_gpu if peak.provisional)
     raced = {c.workload for c in findings.crossovers if c.smallest < c.largest}
     assert raced == {name for name, _ in STANDARD.bursts} - {
         "upload",

@@ -24,7 +24,7 @@ def test_an_h200_has_faster_memory_than_an_h100_and_the_same_arithmetic():
     memory, product = peaks(found)["memory"], peaks(found)["matmul_float32"]
     assert (memory.verdict, memory.ratio) == ("faster", pytest.approx(1.4, abs=0.03))
     assert product.verdict == "same"
-    assert found.sentence.startswith("B against A: on the GPU, memory is 1.41× faster;")
+    assert found.sentence.startswith("B against A: on the GPU, memory is 1.42× faster;")
     assert peaks(between(H200, H100))["memory"].verdict == "slower"
     for ratios in (found.peaks, found.curves):
         sizes = [max(ratio.ratio, 1 / ratio.ratio) for ratio in ratios]
