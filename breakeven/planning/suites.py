@@ -196,15 +196,16 @@ STANDARD = Suite(
 )
 FULL = Suite(
     name="full",
-    summary="The same with more and larger sizes, streams, and a search for each dtype’s peak.",
+    summary="The same at larger sizes, with streams and a search for each dtype’s peak.",
     bursts=_EVERYTHING,
     scatters=True,
     held=_PRODUCTS,
     searches=True,
+    is_adaptive=True,
     largest_array=64 * _GIB,
     most_flops=math.inf,
     rounds=9,
-    burst_seconds=414,
+    burst_seconds=446,
 )
 SCIENCE = Suite(
     name="science",

@@ -9,7 +9,9 @@ from breakeven.analysis.findings import analyse
 from breakeven.analysis.forecasts.forecast import make_forecast
 from breakeven.analysis.forecasts.predictors import Predictor
 from breakeven.analysis.forecasts.problem import Problem
+from breakeven.analysis.series import compare_with_cpu
 from breakeven.errors import UnreadableError
+from breakeven.harness.ladders import LARGE_BYTES
 from breakeven.planning.choices import Choice
 from breakeven.planning.questions import QUESTIONS
 from breakeven.planning.suites import SCIENCE, STANDARD
@@ -89,6 +91,17 @@ def test_a_suite_ends_in_time_with_its_peaks_and_crossovers(name, suite):
     assert verdicts["float64", "pageable"] in (
         ("from_size", "unclear") if is_faster else ("never",)
     )
+
+
+def test_the_full_suite_compares_every_vector_operation_beyond_the_caches():
+    run, _ = measure_on(MACHINES["h100"], Choice(suite="full"))
+    largest = [
+        comparison.samples[-1].subject.bytes
+        for sweep in run.measured_sweeps()
+        for comparison in compare_with_cpu(sweep)
+        if comparison.is_plain and sweep.workload.kind == "memory"
+    ]
+    assert min(largest) >= LARGE_BYTES
 
 
 def test_the_science_suite_ends_in_time_with_a_verdict_and_a_forecast_for_each_workload():
