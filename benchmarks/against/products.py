@@ -74,7 +74,8 @@ def _in_turns(setting: Setting, case: Case, subject: str) -> Row:
     torch.cuda.empty_cache()
     mine, theirs = (statistics.median(rates) / 1e12 for rates in zip(*pairs, strict=True))
     ratio = statistics.median(own / other for own, other in pairs)
-    return Row.ratio(subject, f"{mine:.1f} TFLOPS", f"PyTorch {theirs:.1f}", ratio, 0.98)
+    unit = "TOPS" if case.dtype == "int8" else "TFLOPS"
+    return Row.ratio(subject, f"{mine:.1f} {unit}", f"PyTorch {theirs:.1f}", ratio, 0.98)
 
 
 def _torch_product(torch: Any, setting: Setting, dtype: Dtype) -> Callable[[], object]:
