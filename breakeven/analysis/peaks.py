@@ -131,7 +131,7 @@ def _best(tops: list[tuple[Point, MeasuredSweep]]) -> tuple[Point, MeasuredSweep
     best = max(rates)
     tied = [pair for pair, rate in zip(tops, rates, strict=True) if rate == best]
     # Sweeps that share their best point tie, and one of them may have gone on beyond it.
-    return max(tied, key=lambda pair: _has_levelled_off(*pair)) if tied[1:] else tied[0]
+    return max(tied, key=lambda pair: has_levelled_off(*pair)) if tied[1:] else tied[0]
 
 
 def can_give_peak(rule: PeakRule, point: Point) -> bool:
@@ -272,12 +272,13 @@ def _doubts(peak: Point, sweep: MeasuredSweep) -> list[Doubt]:
         "contended": "contended" in from_here,
         "throttled": "throttled" in from_here,
         "noisy": "noisy" in peak.flags,
-        "rising": not _has_levelled_off(peak, sweep),
+        "rising": not has_levelled_off(peak, sweep),
     }
     return [doubt for doubt, holds in found.items() if holds]
 
 
-def _has_levelled_off(peak: Point, sweep: MeasuredSweep) -> bool:
+def has_levelled_off(peak: Point, sweep: MeasuredSweep) -> bool:
+    """Return whether larger sizes than a curve has would be no faster than this point."""
     if peak.load == "held":
         fills_the_gpu = _is_usual(peak, sweep) and peak.seconds >= _LONG_ENOUGH_WHEN_HELD
         return fills_the_gpu or min(peak.shape.values()) >= (sweep.workload.held_size or 0)

@@ -126,7 +126,7 @@ OWN_QUANTITIES = HEADLINES | {
 }
 # The rest come only from a search, from better work, or from other tools' logs.
 QUANTITIES = OWN_QUANTITIES | {
-    "memory_best": "Memory, best of all work",
+    "memory_best": "Memory, best element-wise work",
     **{f"matmul_best_{d}": f"Matmul {d}, best shape" for d in (*FLOATS, *BYTE_DTYPES)},
     "arithmetic_float16": "Plain arithmetic float16",
     "upload_by_kernel": "Upload by a kernel",
@@ -139,6 +139,7 @@ QUANTITIES = OWN_QUANTITIES | {
     "peer_write": "Peer writes",
     "peer_duplex": "Peer copies both ways at once",
 }
+LAYOUTS = "A layout such as nt is that of A and then B: n is row-major, and t is column-major."
 
 
 def quantity_name(quantity: str) -> str:

@@ -17,6 +17,7 @@ class KeyLine(NamedTuple):
 
 
 _MOST_TABS = 8
+_MOST_LEVEL_LABELS, _PLOT_PIXELS, _PIXELS_A_CHARACTER = 3, 300, 7
 Json = dict[str, Any]
 
 LEGEND: Json = {
@@ -87,8 +88,17 @@ def chart(
     """Return a chart that lacks only a page's colours. The unit is that of its y values."""
     if unit == "GFLOPS":
         traces, layout = _with_scaled_flops(traces, layout)
+    if layout["xaxis"].get("type") == "category":
+        height = height or _height_above_labels({x for trace in traces for x in trace["x"]})
     axes = {axis: layout[axis] | {"automargin": True} for axis in ("xaxis", "yaxis")}
     return Chart(title, {"data": traces, "layout": _LAYOUT | layout | axes}, wide, height)
+
+
+def _height_above_labels(labels: set[str]) -> int | None:
+    """Plotly stands many labels on end, and takes their room from the plot."""
+    if len(labels) <= _MOST_LEVEL_LABELS:
+        return None
+    return _PLOT_PIXELS + _PIXELS_A_CHARACTER * max(map(len, labels))
 
 
 def _with_scaled_flops(traces: list[Json], layout: Json) -> tuple[list[Json], Json]:

@@ -24,6 +24,6 @@ def _curve(points: list[Point], sweep: MeasuredSweep) -> list[Json]:
         [1e6 * point.seconds / point.flops for point in points],
         [(1e6 * point.low / point.flops, 1e6 * point.high / point.flops) for point in points],
         [parts.hover(p, f"{units.duration(p.seconds / p.flops)} a call") for p in points],
-        dashed=not sweep.is_plain(points[0]),
+        style=parts.style_of(points[0], sweep),
         hollow=[bool(point.flags) for point in points],
     )

@@ -89,7 +89,7 @@ def _chart(lines: list[_Line]) -> Chart:
             rates,
             [parts.rate_band(point, rate) for point, rate in pairs],
             [f"{parts.text(line.name)}<br>{parts.hover(p, units.rate(r, unit))}" for p, r in pairs],
-            dashed=line.style.dashed,
+            style=int(line.style.dashed),
             hollow=[bool(point.flags) for point in line.points],
         )
     layout = parts.layout(sweep, traces, unit, log_y=False)

@@ -21,6 +21,14 @@ COLOURS: dict[Mode, str] = {
     "pageable": "#cc79a7",
     "overlapped": "#8a7fd6",
 }
+# The dashes and markers of curves that share a colour. The first are those of the plain code.
+_STYLES = (
+    ("solid", "circle"),
+    ("dot", "square"),
+    ("dash", "diamond"),
+    ("dashdot", "triangle-up"),
+    ("longdash", "triangle-down"),
+)
 # About what fits on a phone.
 _LEGEND_CHARACTERS = 38
 
@@ -46,6 +54,16 @@ def legend(name: str) -> str:
 
 def stroke(colour: str, *, dashed: bool) -> Json:
     return {"color": colour, "width": 2, "dash": "dot" if dashed else "solid"}
+
+
+def style_of(point: Point, sweep: MeasuredSweep) -> int:
+    """Return the number of the style that tells a point's variant from the others in its mode."""
+    others = [
+        variant
+        for (variant, mode), points in sweep.curves.items()
+        if mode == point.mode and not sweep.is_plain(points[0])
+    ]
+    return others.index(point.variant) + 1 if point.variant in others else 0
 
 
 def hover(point: Point, figure: str) -> str:
@@ -77,7 +95,7 @@ def curve(
     band: list[tuple[float, float]],
     hover: list[str],
     *,
-    dashed: bool = False,
+    style: int = 0,
     hollow: list[bool] | None = None,
 ) -> list[Json]:
     """Return the traces of one curve.
@@ -86,7 +104,7 @@ def curve(
     """
     joined = len(x) > 1 and not isinstance(x[0], str)
     lows, highs = zip(*band, strict=True)
-    symbol = "square" if dashed else "circle"
+    dash, symbol = _STYLES[style % len(_STYLES)]
     line: Json = {
         "type": "scatter",
         "name": legend(name),
@@ -96,7 +114,7 @@ def curve(
         "y": y,
         "hovertext": hover,
         "hoverinfo": "text",
-        "line": stroke(colour, dashed=dashed),
+        "line": stroke(colour, dashed=False) | {"dash": dash},
         "marker": {
             "size": 6 if joined else 10,
             "symbol": [f"{symbol}-open" if flag else symbol for flag in hollow]

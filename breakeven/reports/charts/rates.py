@@ -1,7 +1,7 @@
 """A sweep's bandwidth or GFLOPS against size, with each curve's peak marked."""
 
 from breakeven import units
-from breakeven.analysis.peaks import rate_of, top_of, unit_of
+from breakeven.analysis.peaks import has_levelled_off, rate_of, top_of, unit_of
 from breakeven.models.measurements import MeasuredSweep
 from breakeven.models.points import Point
 from breakeven.reports.charts import parts
@@ -34,7 +34,9 @@ def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> 
     if points[0].dtype != sweep.plan.dtype:
         name += f" in {points[0].dtype}"
     if top:
-        name += f": {units.rate(rate_of(top, unit), unit)}"
+        # Curves stop at different sizes, so one that is cut short must not pass for the slower.
+        is_rising = sweep.is_a_curve and top is points[-1] and not has_levelled_off(top, sweep)
+        name += f": {'at least ' * is_rising}{units.rate(rate_of(top, unit), unit)}"
     traces = parts.curve(
         name,
         parts.COLOURS[mode],
@@ -45,7 +47,7 @@ def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> 
             parts.hover(p, f"{units.rate(r, unit)} in {units.duration(p.seconds)}")
             for p, r in zip(points, rates, strict=True)
         ],
-        dashed=not sweep.is_plain(points[0]),
+        style=parts.style_of(points[0], sweep),
         hollow=[bool(point.flags) for point in points],
     )
     if top:
@@ -57,7 +59,7 @@ def _curve(points: list[Point], sweep: MeasuredSweep, highest: Point | None) -> 
             "cliponaxis": False,
             "marker": {"symbol": "star", "size": 14, "color": parts.COLOURS[mode]},
         }
-        if top is highest:
+        if top is highest and sweep.is_a_curve:
             star["text"] = [f"<b>{units.rate(rate_of(top, unit), unit)}</b>"]
         traces.append(star)
     return traces

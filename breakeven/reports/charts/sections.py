@@ -14,7 +14,7 @@ from breakeven.reports.charts.rates import rate_chart
 from breakeven.reports.charts.roofline import roofline_panel
 from breakeven.reports.charts.speed_ups import names_of, speed_up_chart
 from breakeven.reports.charts.times import modes_chart, time_chart
-from breakeven.reports.glossary import HEADLINES
+from breakeven.reports.glossary import HEADLINES, LAYOUTS
 from breakeven.reports.sentences.crossovers import about_variants
 from breakeven.reports.sentences.libraries import about_libraries
 from breakeven.reports.tables.wins import wins_table
@@ -124,10 +124,11 @@ def _rate_panels(sweeps: list[MeasuredSweep]) -> list[Panel]:
     """A panel for each workload, unless all the charts fit side by side."""
     panels: dict[str, Panel] = {}
     for sweep in sorted(sweeps, key=headlines_first):
-        label = sweep.workload.name if len(sweeps) > 2 else ""
+        name = sweep.workload.name
+        label = name if len(sweeps) > 2 else ""
         if label and sweep.has_narrow_dtype:
             label += ", less precise"
-        panel = panels.setdefault(label, Panel(label, {}))
+        panel = panels.setdefault(label, Panel(label, {}, [LAYOUTS] * (name == "matmul_peak")))
         chart = latency_chart if sweep.workload.kind == "latency" else rate_chart
         panel.charts[f"rate-{sweep.index}"] = chart(sweep)
     return list(panels.values())
@@ -157,7 +158,7 @@ def _speed_up_panel(found: SweepFindings) -> Panel:
 
 
 def _variant_panels(found: SweepFindings) -> Iterator[Panel]:
-    sweep = found.sweep
+    sweep, has_several = found.sweep, len(found.between_variants) > 1
     for number, comparison in enumerate(found.between_variants):
         name = f"{sweep.index}{'-more' * number}"
         title = " against ".join(names_of(comparison))
@@ -166,7 +167,8 @@ def _variant_panels(found: SweepFindings) -> Iterator[Panel]:
             f"variants-{name}": speed_up_chart(title, [comparison]),
         }
         sentences = about_variants(sweep, [comparison])[:_MOST_SENTENCES]
-        yield Panel(sweep_details(sweep), charts, sentences, group=sweep.workload.name)
+        label = sweep_details(sweep) + f", {names_of(comparison)[0]}" * has_several
+        yield Panel(label, charts, sentences, group=sweep.workload.name)
 
 
 def _roofline_panels(found: list[SweepFindings], roofs: Roofs) -> list[Panel]:

@@ -46,6 +46,8 @@ def _curve(comparison: SeriesComparison) -> list[Json]:
         name += f": from {rough_crossover(crossover)}"
     elif crossover and crossover.between:
         name += f": wins by {crossover.between[1]:,}"
+    elif crossover and crossover.verdict == "unclear" and crossover.clear_wins:
+        name += ": wins at some sizes"
     elif crossover:
         name += f": {_VERDICTS[crossover.verdict].format(crossover.largest)}"
     traces = parts.curve(

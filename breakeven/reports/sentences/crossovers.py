@@ -140,7 +140,7 @@ def _no_crossover(crossover: Crossover, against: str) -> str:
             return f"beats {against} only at {only:,}"
         case [first, *_, last]:
             return f"beats {against} only at some sizes from {first:,} to {last:,}"
-    return f"{'never beats' if crossover.verdict == 'never' else 'at best draws with'} {against}"
+    return f"{'never' if crossover.verdict == 'never' else 'never clearly'} beats {against}"
 
 
 def _agree(one: Crossover, other: Crossover) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from breakeven import units
 from breakeven.analysis.peaks import Peak
 from breakeven.models.points import Side
-from breakeven.reports.glossary import DOUBTS, QUANTITIES, quantity_name
+from breakeven.reports.glossary import DOUBTS, LAYOUTS, QUANTITIES, quantity_name
 from breakeven.reports.tables.table import NOT_MEASURED, Cell, Table
 
 _SIDES: tuple[Side, ...] = ("gpu", "cpu")
@@ -24,8 +24,9 @@ def peaks_table(peaks: list[Peak]) -> Table | None:
         for name, row in found.items()
     ]
     columns = [Cell("Quantity"), *(Cell(side.upper()) for side in sides)]
-    note = _BOOSTED * any((peak.share_of_limit or 0) > 1 for peak in peaks)
-    return Table("Peaks", columns, rows, note) if rows else None
+    notes = [_BOOSTED] * any((peak.share_of_limit or 0) > 1 for peak in peaks)
+    notes += [LAYOUTS] * any(peak.workload == "matmul_peak" for peak in peaks)
+    return Table("Peaks", columns, rows, " ".join(notes)) if rows else None
 
 
 def about_doubts(peak: Peak) -> str:

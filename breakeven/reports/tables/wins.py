@@ -62,7 +62,7 @@ def _cell(crossover: Crossover) -> Cell:
     elif crossover.verdict == "always":
         text = f"all, from {crossover.smallest:,}"
     elif crossover.clear_wins:
-        text = "only some"
+        text, note = "only some", f"no clear win above {crossover.clear_wins[-1]:,}"
     else:
         text = f"{'none' if crossover.verdict == 'never' else 'unclear'} up to {largest}"
     return Cell(text + "*" * crossover.provisional, note)
