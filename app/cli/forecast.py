@@ -67,13 +67,13 @@ def _say(console: Console, words: str, style: str = "") -> None:
 
 def _name(forecast: MachineForecast) -> str:
     is_numbered = forecast.gpu_name and forecast.source != "reference"
-    return forecast.machine + (f", GPU {forecast.gpu_index}" if is_numbered else "")
+    return forecast.machine + (f", {forecast.gpu_title}" if is_numbered else "")
 
 
 def _print_in_full(console: Console, forecast: MachineForecast) -> None:
     cpu = cpu_in_words(forecast.cpu)
     cpu += f" of {forecast.cpu_of}" if forecast.cpu_of != forecast.machine else ""
-    gpu = f"GPU {forecast.gpu_index}, {forecast.gpu_name}, against the "
+    gpu = f"{forecast.gpu_title}, {forecast.gpu_name}, against the "
     _say(console, forecast.answer or forecast.sentences[0], "bold")
     _say(console, f"{forecast.machine}: {gpu if forecast.gpu_name else ''}{cpu}\n")
     if forecast.basis != "not_measured":

@@ -129,6 +129,7 @@ class Forecaster:
             gpu_uuid=gpu.uuid if gpu else None,
             gpu_name=gpu.name if gpu else None,
             gpu_index=gpu.index if gpu else None,
+            shares_index=sum(each.index == gpu.index for each in host.gpus) > 1 if gpu else False,
             cpu_of=cpu_host.name,
             cpu=cpu_host.cpu,
             runs=sorted(used, key=used.__getitem__, reverse=True),

@@ -5,8 +5,10 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.fleet.schemas import title_of
 from app.runs.schemas import Source
 from app.web.paging import Paging
+from breakeven.analysis.health.samples import Processor
 from breakeven.models.dtypes import Dtype
 from breakeven.models.environments import Cpu
 from breakeven.models.shapes import Shape
@@ -58,6 +60,7 @@ class _Subject(BaseModel):
     gpu_uuid: str | None
     gpu_name: str | None
     gpu_index: int | None = Field(description="The GPU's number on its machine.")
+    shares_index: bool = Field(default=False, description="Another GPU there has had that number.")
     cpu_of: str = Field(description="The machine that the CPU's times are from.")
     cpu: Cpu
     runs: list[UUID] = Field(description="Those that it rests on, newest first.")
@@ -66,3 +69,9 @@ class _Subject(BaseModel):
 
 class MachineForecast(ForecastReport, _Subject):
     """For one machine and GPU."""
+
+    @property
+    def gpu_title(self) -> str:
+        """What tells its GPU from the others of its machine."""
+        gpu = Processor(side="gpu", name="", index=self.gpu_index, uuid=self.gpu_uuid)
+        return title_of(gpu, shares_index=self.shares_index)

@@ -167,7 +167,8 @@ def _notes(problem: Problem, forecast: Forecast) -> list[str]:
     lead = leading(forecast.times)
     if lead and lead.bottleneck and lead.remedy:
         way, bound = _PLAIN_WAYS[lead.mode], units.bound(lead.bottleneck)
-        sentences.append(f"{way[0].upper()}{way[1:]} it is {bound}. {ADVICE[lead.remedy]}")
+        subject = "the GPU" if lead.bottleneck == "underused" and lead.mode != "cpu" else "it"
+        sentences.append(f"{way[0].upper()}{way[1:]} {subject} is {bound}. {ADVICE[lead.remedy]}")
     if is_own and sum("cpu" in variant.modes for variant in problem.workload.variants) > 1:
         sides = {side_of(mode).upper(): time.variant for mode, time in known.items()}
         fastest = [f"{variant} on the {side}" for side, variant in sides.items()]
@@ -232,5 +233,6 @@ def _about_modes(
     work = f"{problem.workload.name.removeprefix(FUNCTION_PREFIX)} in {problem.dtype}"
     only = " in float32" if problem.workload.kind in ("transfer", "latency") else ""
     round_ = "a power of two" if problem.workload.wants_powers_of_two else "a multiple of 8"
-    where, suite = (", or " if places[2:] else " or ").join(places), problem.definition.suite
+    where = f"{', '.join(places[:-1])}, or {places[-1]}" if places[2:] else " or ".join(places)
+    suite = problem.definition.suite
     return template.format(work=work, where=where, round=round_, only=only, suite=suite)

@@ -72,9 +72,10 @@ def in_order(
     for mode in sorted(times, key=doubt):
         faster, slower = _around(mode, settled)
         time = times[mode]
-        # A pageable copy is staged through pinned memory. Only a measurement may find it faster.
-        if mode == "pinned" and "pageable" in settled and mode not in measured:
-            slower.append(settled["pageable"])
+        # A pageable copy is staged through pinned memory. Only a clear measurement finds it faster.
+        pageable = settled.get("pageable")
+        if mode == "pinned" and pageable and (mode not in measured or time.low <= pageable.seconds):
+            slower.append(pageable)
         if mode == "pageable" and "pinned" in settled and mode not in measured:
             faster.append(settled["pinned"])
         if mode in measured and all(time.seconds <= other.seconds for other in slower):

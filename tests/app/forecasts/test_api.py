@@ -289,3 +289,16 @@ def test_ones_own_cpu_against_a_reference_leads_with_the_verdict(client):
     for confirmed in ("", f"&run={stored['id']}"):
         page = client.get(f"/forecasts?cpu_of=desk&shape=512{confirmed}").text
         assert "the GPU is" in re.search(r'class="lead">(.*?)</', page, re.DOTALL)[1]
+
+
+def test_two_cards_that_had_one_number_are_told_apart(client):
+    def titles():
+        page = client.get("/forecasts?workload=matmul&shape=1024&machine=node").text
+        return set(re.findall(r"(GPU 0[^,<]*), NVIDIA", page))
+
+    send(client, recording(machine="node", days=1))
+    assert titles() == {"GPU 0"}
+    other = recording(machine="node")
+    other.gpu_uuid = other.environment.gpu.uuid = "GPU-other"
+    send(client, other)
+    assert titles() == {"GPU 0 (GPU-node-0)", "GPU 0 (GPU-other)"}

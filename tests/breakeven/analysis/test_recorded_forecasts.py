@@ -125,3 +125,9 @@ def test_a_mode_with_shapes_nearby_overrules_one_that_is_scaled_from_afar(shape)
     forecast, times = ask(reference("h100-science"), "svd", shape)
     assert_in_order(forecast, times)
     assert all(0.0106 < times[mode].seconds < 0.0167 for mode in ("resident", "pinned", "pageable"))
+
+
+def test_a_noisy_pinned_time_is_not_shown_above_the_pageable_one():
+    _, times = ask(reference("h200"), "row_chain", 16, "float64")
+    pinned, pageable = times["pinned"], times["pageable"]
+    assert (pinned.basis, pinned.caveat, pinned.seconds) == ("measured", "capped", pageable.seconds)
