@@ -24,12 +24,11 @@ PARTS: dict[str, Callable[[Setting], Iterator[Row]]] = {
     "matmul": products.compare,
     "peaks": products.peaks,
     "torch": lambda setting: pytorch.compare(setting.devices.cpu, setting.gpu),
+    "timers": timers.compare,
     "repeats": repeats.compare,
     "health": health.compare,
     "burn": burn.compare,
     **{name: partial(suites.time_suite, name) for name in SUITES},
-    # Last, since a profiler that has been attached slows every later launch.
-    "timers": timers.compare,
 }
 
 

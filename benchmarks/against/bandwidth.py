@@ -11,7 +11,7 @@ from breakeven.models.dtypes import DTYPES, Dtype
 from breakeven.workloads.base import Workload
 
 # A shared host's link drifts by several percent within seconds, and a GPU's memory does not.
-COPY_PAIRS, TRIAD_PAIRS = 9, 3
+COPY_PAIRS, TRIAD_PAIRS = 21, 3
 COPY_MIB = 512
 TRIAD_BYTES = 2**30
 COPIES = {"upload": "host_to_device_memcpy_ce", "download": "device_to_host_memcpy_ce"}

@@ -48,10 +48,21 @@ class Subject(NamedTuple):
         return call
 
 
-def cupti(subject: Subject, *, is_short: bool) -> float:
-    """Add up the durations of a call's kernels, as PyTorch's profiler reports them."""
-    profiler, cuda = module("torch.profiler", "PyTorch"), module("torch.cuda", "PyTorch")
+def _own_process() -> ProcessPoolExecutor:
+    """Return a new process. It skips C's exit handlers, in which PyTorch's profiler can abort."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("forkserver"))
+
+
+def cupti(is_short: dict[Subject, bool]) -> dict[Subject, float]:
+    """Add up the durations of each call's kernels, as PyTorch's profiler reports them."""
+    with _own_process() as process:  # A profiler that has been attached slows every later launch.
+        return dict(zip(is_short, process.map(_cupti, is_short, is_short.values()), strict=True))
+
+
+def _cupti(subject: Subject, is_short: bool) -> float:
     call, calls = subject.call(), _PROFILED_SHORT_CALLS if is_short else _PROFILED_CALLS
+    profiler, cuda = module("torch.profiler", "PyTorch"), module("torch.cuda", "PyTorch")
+    cuda.init()
     with profiler.profile(activities=[profiler.ProfilerActivity.CUDA]) as profile:
         time.sleep(0 if is_short else _REST_SECONDS)
         for _ in range(calls):
@@ -83,8 +94,7 @@ class NvbenchTimes(NamedTuple):
 
 def nvbench(subjects: list[Subject]) -> dict[Subject, NvbenchTimes]:
     module("cuda.bench", "cuda-bench")
-    # It expects to own its process.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    with _own_process() as process:  # It expects to own one.
         return process.submit(_nvbench, subjects).result()
 
 

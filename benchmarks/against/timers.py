@@ -48,7 +48,7 @@ def compare(setting: Setting) -> Iterator[Row]:
             yield Row.absent(name, error)
 
     ours |= _ours(setting, LONGER)
-    truth = {s: other_timers.cupti(s, is_short=seconds < LONG) for s, seconds in ours.items()}
+    truth = other_timers.cupti({subject: seconds < LONG for subject, seconds in ours.items()})
     _print_times({"CUPTI": truth, "Breakeven": ours} | peers)
     yield from _against_cupti(truth, ours, peers)
 
