@@ -1,7 +1,7 @@
 """Sets Breakeven beside its peers and its targets, in one run on one GPU.
 
 It uses the peers that are installed or on PATH, and names those that are not. With no parts named
-it runs them all, which takes about 30 minutes.
+it runs them all, which takes about 35 minutes.
 """
 
 import argparse
@@ -24,11 +24,11 @@ PARTS: dict[str, Callable[[Setting], Iterator[Row]]] = {
     "matmul": products.compare,
     "peaks": products.peaks,
     "torch": lambda setting: pytorch.compare(setting.devices.cpu, setting.gpu),
-    "timers": timers.compare,
     "repeats": repeats.compare,
     "health": health.compare,
     "burn": burn.compare,
     **{name: partial(suites.time_suite, name) for name in SUITES},
+    "timers": timers.compare,
 }
 
 

@@ -1,7 +1,6 @@
 """Breakeven against itself: how forecasts compare with what was then measured."""
 
 import statistics
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -21,11 +20,15 @@ class Trial(NamedTuple):
 def score(trials: list[Trial]) -> Iterator[Row]:
     yield from winners(trials)
     # `forecast` leaves the shape's own points out, should `standard` happen to have it.
-    pairs: dict[Mode, list[tuple[Range, float]]] = defaultdict(list)
-    for forecast, measured in trials:
-        for time in forecast.times:
-            if time.forecast and time.mode in measured:
-                pairs[time.mode].append((time.forecast, measured[time.mode]))
+    pairs = {
+        mode: [
+            (time.forecast, measured[mode])
+            for forecast, measured in trials
+            for time in forecast.times
+            if time.mode == mode and time.forecast and mode in measured
+        ]
+        for mode in dict.fromkeys(mode for trial in trials for mode in trial.measured)
+    }
     held, span = _ranges([pair for own in pairs.values() for pair in own])
     yield Row("Ranges that held", result=f"{held:.0%}", target="at least 80%", met=held >= 0.8)
     yield Row(
