@@ -10,6 +10,7 @@ from nbclient import NotebookClient
 import breakeven
 from breakeven import measuring
 from breakeven.planning.choices import Choice
+from tests.functions import INPUTS
 from tests.support import ROOT, in_python
 
 
@@ -58,14 +59,17 @@ def test_forgotten_inputs_are_pointed_out_whether_or_not_the_function_takes_a_nu
 
 
 @pytest.mark.slow
-def test_ctrl_c_keeps_the_sizes_that_were_reached():
+def test_ctrl_c_keeps_the_sizes_that_were_reached(tmp_path):
     def interrupt(progress):
-        if "trying" in progress.activity and "n = 8" not in progress.activity:
+        if "trying n = 16" in progress.activity:
             raise KeyboardInterrupt
 
-    choice = Choice(workload=str(ROOT / "tests/kinds/n_body.py"), target={"gpu": "none"})
+    # Progress is polled, so the run must wait at that size to be seen there.
+    waits = "import time\ndef compute(a):\n    time.sleep(99 * (len(a) == 16))\n    return a\n"
+    (tmp_path / "mine.py").write_text(INPUTS + waits)
+    choice = Choice(workload=str(tmp_path / "mine.py"), target={"gpu": "none"})
     run = measuring.measure_choice(choice, interrupt)
-    assert (run.status, bool(run.points)) == ("cancelled", True)
+    assert (run.status, [point.size for point in run.points]) == ("cancelled", [8, 12])
 
 
 @pytest.mark.parametrize(
