@@ -99,7 +99,9 @@ class _Curve:
     def next_step(self) -> Case:
         """Return the next case or, if that is too far off to predict, one on the way there."""
         step = self.waiting[0]
-        in_the_dark = self.may_probe and self.last_seconds < _TELLING_SECONDS
+        # However long a tiny call took, it tells no more than a curve knows at its start.
+        is_tiny = self.last_work < _TRIVIAL_WORK / _NEAR
+        in_the_dark = self.may_probe and (is_tiny or self.last_seconds < _TELLING_SECONDS)
         while in_the_dark and step.work > _NEAR * self.last_work:
             step = replace(step, shape={axis: (n + 1) // 2 for axis, n in step.shape.items()})
         return step

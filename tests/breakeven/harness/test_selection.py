@@ -96,6 +96,12 @@ def test_waiting_for_another_programs_turn_does_not_make_a_large_size_look_too_s
     assert sizes_in(selection, "resident") == [1, 4096]
 
 
+@pytest.mark.parametrize("wait", [0.034, 0.1])
+def test_a_long_wait_in_a_tiny_call_is_not_scaled_up_to_a_far_size(wait):
+    selection = choose(PaperBench({"resident": 5e13}, overhead=wait), [1, 300], seconds=60)
+    assert sizes_in(selection, "resident") == [1, 300]
+
+
 def test_no_call_comes_near_a_displays_watchdog():
     bench = PaperBench({"kernel": 4e11}, watchdog=0.5)
     selection = choose(bench, [1024, 4096, 8192, 16384], seconds=1000)
