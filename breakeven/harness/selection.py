@@ -99,7 +99,7 @@ class _Curve:
     def next_step(self) -> Case:
         """Return the next case or, if that is too far off to predict, one on the way there."""
         step = self.waiting[0]
-        # However long a tiny call took, it tells no more than a curve knows at its start.
+        # A tiny call is overhead or waiting, however long it took, so it predicts no far size.
         is_tiny = self.last_work < _TRIVIAL_WORK / _NEAR
         in_the_dark = self.may_probe and (is_tiny or self.last_seconds < _TELLING_SECONDS)
         while in_the_dark and step.work > _NEAR * self.last_work:
@@ -157,8 +157,8 @@ def select(
         return not ladder and curve.next_step() is not curve.waiting[0]
 
     def rank(curve: _Curve) -> float:
-        if is_unsure(curve):
-            return 0
+        if is_unsure(curve):  # Slow steps must not take the time of cases that were asked for.
+            return 0 if curve.last_seconds < _TELLING_SECONDS else math.inf
         case = curve.waiting[0]
         goes_first = leads(case, curve.predict()) or (ladder and ladder.leads(case))
         least = _PLAIN_PRIORITY if ladder and case.is_plain_code and case.mode != "kernel" else 1
@@ -181,11 +181,11 @@ def select(
         if reason := bench.why_not(case):
             omit(curve, 1, "memory", reason)
             continue
-        if step is case and curve.predict() > bench.longest_call(case):
-            omit(curve, len(curve.waiting), "watchdog", WATCHDOG.format(curve.predict()))
+        if (call := curve.predict(step.work)) > bench.longest_call(case):
+            omit(curve, len(curve.waiting), "watchdog", WATCHDOG.format(call))
             continue
         needed = 0 if is_unsure(curve) else cost(curve)
-        is_late = needed > seconds_left()
+        is_late = max(needed, _TRY_OUT_CALLS * curve.last_seconds) > seconds_left()
         if curve.last_seconds and (is_late or (step is case and curve.predict() > longest_call)):
             omit(curve, len(curve.waiting), "time", _too_slow(curve.predict(), needed))
             continue

@@ -97,9 +97,27 @@ def test_waiting_for_another_programs_turn_does_not_make_a_large_size_look_too_s
 
 
 @pytest.mark.parametrize("wait", [0.034, 0.1])
-def test_a_long_wait_in_a_tiny_call_is_not_scaled_up_to_a_far_size(wait):
+def test_a_long_wait_in_a_tiny_call_does_not_rule_out_a_modest_size(wait):
     selection = choose(PaperBench({"resident": 5e13}, overhead=wait), [1, 300], seconds=60)
     assert sizes_in(selection, "resident") == [1, 300]
+
+
+def test_slow_steps_toward_a_far_size_come_after_the_sizes_that_are_near():
+    rates = {"cpu": 1e11, "resident": 5e13, "pinned": 5e13, "pageable": 5e13}
+    selection = choose(PaperBench(rates, overhead=0.04), [1, 2, 4096], seconds=4)
+    assert [sizes_in(selection, mode) for mode in rates] == [[1, 2]] * 4
+
+
+def test_slow_steps_toward_a_far_size_end_with_the_sweeps_time():
+    bench = PaperBench({"cpu": 1e11}, overhead=0.3)
+    choose(bench, [1, 27, 39, 1912], seconds=2)
+    assert bench.now <= 2
+
+
+def test_a_step_toward_a_far_size_heeds_the_watchdog():
+    bench = PaperBench({"kernel": 1e6}, watchdog=0.5)
+    assert [o.cause for o in choose(bench, [16, 300], seconds=1000).omitted] == ["watchdog"]
+    assert bench.slowest < 0.5
 
 
 def test_no_call_comes_near_a_displays_watchdog():
