@@ -107,10 +107,16 @@ def test_a_cancel_that_races_the_finish_answers_with_the_state_that_stays(machin
 
 def test_a_run_for_an_offline_machine_waits_and_says_so(machine, team):
     machine.worker.kill()
-    with team.database.write() as session:
-        own = update(MachineRow).filter_by(name=machine.name)
-        session.execute(own.values(last_seen_at=now() - timedelta(minutes=1)))
     run = machine.submit()
-    assert "That machine is offline, and the run will wait for it." in run.page()
+
+    def page_after_a_silent_minute():
+        with team.database.write() as session:
+            own = update(MachineRow).filter_by(name=machine.name)
+            session.execute(own.values(last_seen_at=now() - timedelta(minutes=1)))
+        return run.page()
+
+    # The worker's last heartbeat may still be on its way.
+    words = "That machine is offline, and the run will wait for it."
+    eventually(lambda: words in page_after_a_silent_minute())
     machine.worker.start()
     run.succeeds()

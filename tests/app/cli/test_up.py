@@ -7,6 +7,11 @@ import pytest
 from tests.support import SLOW, TINY, Up, eventually, has_ended
 
 
+def points_of_the_first_sweep(up, run_id):
+    """The next sweep may have had time for some points too."""
+    return [p for p in up.api.get(f"/runs/{run_id}/points").json()["items"] if p["sweep"] == 0]
+
+
 def test_a_run_is_measured_stored_and_summed_up(up):
     too_large = {"workload": "matmul", "dtype": "float32", "sizes": [64, 400_000]}
     run = up.ended(up.submit(too_large, TINY))
@@ -30,7 +35,8 @@ def test_a_crash_fails_its_run_keeps_its_points_and_the_next_run_works(up, endin
     crashing, following = up.submit(*SLOW), up.submit(TINY)
     up.measuring_process(crashing).send_signal(getattr(signal, ending))
     run = up.ended(crashing)
-    assert (run["status"], run["attempts"], run["point_count"]) == ("failed", 1, 4)
+    assert (run["status"], run["attempts"]) == ("failed", 1)
+    assert len(points_of_the_first_sweep(up, crashing)) == 4
     assert words in run["error"]
     assert up.ended(following)["status"] == "succeeded"
 
@@ -41,7 +47,8 @@ def test_cancel_ends_the_measuring_process(up):
     up.api.post(f"/runs/{run_id}/cancel")
     eventually(lambda: has_ended(process), seconds=5)
     assert up.ended(up.submit(TINY))["status"] == "succeeded"
-    assert (up.run(run_id)["status"], up.run(run_id)["point_count"]) == ("cancelled", 4)
+    assert up.run(run_id)["status"] == "cancelled"
+    assert len(points_of_the_first_sweep(up, run_id)) == 4
 
 
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])
@@ -54,7 +61,7 @@ def test_a_restart_loses_no_run_and_leaves_no_process(up, ending):
 
     up.start()
     eventually(lambda: up.run(running)["attempts"] == 2, seconds=15)
-    assert up.api.post(f"/runs/{running}/cancel").json()["point_count"] == 4
+    assert up.api.post(f"/runs/{running}/cancel").json()["point_count"] >= 4
     assert up.ended(queued)["status"] == "succeeded"
 
 
