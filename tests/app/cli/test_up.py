@@ -61,7 +61,8 @@ def test_a_restart_loses_no_run_and_leaves_no_process(up, ending):
 
     up.start()
     eventually(lambda: up.run(running)["attempts"] == 2, seconds=15)
-    assert up.api.post(f"/runs/{running}/cancel").json()["point_count"] >= 4
+    assert up.api.post(f"/runs/{running}/cancel").json()["status"] == "cancelled"
+    assert len(points_of_the_first_sweep(up, running)) == 4
     assert up.ended(queued)["status"] == "succeeded"
 
 
