@@ -185,7 +185,7 @@ def select(
             omit(curve, len(curve.waiting), "watchdog", WATCHDOG.format(call))
             continue
         needed = 0 if is_unsure(curve) else cost(curve)
-        is_late = max(needed, _TRY_OUT_CALLS * curve.last_seconds) > seconds_left()
+        is_late = (needed or _TRY_OUT_CALLS * curve.last_seconds) > seconds_left()
         if curve.last_seconds and (is_late or (step is case and curve.predict() > longest_call)):
             omit(curve, len(curve.waiting), "time", _too_slow(curve.predict(), needed))
             continue
